@@ -1,0 +1,1 @@
+"""Scores, comparisons, distributions and history, computed from `Results`."""

@@ -1,0 +1,198 @@
+"""eval-core `RunRecord` files, with the extra keys that evalcore's own recorder adds."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import PureWindowsPath
+from typing import Annotated, Any, NotRequired, Required, cast
+
+import numpy as np
+from annotated_types import Interval
+from pydantic import Field, StrictBool
+from typing_extensions import TypedDict
+
+from evalcore.formats.causes import cause_of
+from evalcore.formats.source import Source, Unreadable
+from evalcore.schema import YEAR_MS, Cause, Count, Detail, Int64, Millis, Run, Share, Trial
+
+NAME = "eval-core"
+FORMAT_VERSION = 1
+
+Seconds = Annotated[int, Interval(ge=0, lt=YEAR_MS // 1000)]
+
+
+class Latency(TypedDict):
+    secs: Seconds
+    nanos: Count
+
+
+class Generated(TypedDict, total=False):
+    reasoning_chars: Count | None
+    answer_chars: Count | None
+    llm_calls: Count | None
+    max_tool_calls_in_batch: Count | None
+    system_warnings: Count | None
+
+
+class Outcome(TypedDict, total=False):
+    """Keys take the names of the trial's columns as they are validated. The transcript is skipped."""
+
+    task: Required[Annotated[str, Field(validation_alias="name")]]
+    passed: Required[StrictBool]
+    predicates: Required[list[tuple[str, bool]]]
+    latency: Required[Annotated[Latency | tuple[Seconds, Count], Field(union_mode="left_to_right")]]
+    tool_calls: Required[list[str]]
+    completion_tokens: Annotated[Count | None, Field(validation_alias="tokens")]
+    final_text: str | None
+    error: str | None
+    seed: Int64 | None
+    category: str | None
+    time_to_first_token_ms: Millis | None
+    time_to_first_tool_call_ms: Millis | None
+    unmeasured: str | None
+    unmeasured_cause: Cause | None
+    transport_retries: Count | None
+    tool_match_score: Share | None
+    iterations: Count | None
+    loop_detected: bool | None
+    stagnation_detected: bool | None
+    generated: Generated | None
+
+
+class Report(TypedDict):
+    outcomes: list[Outcome]
+    temperature: Annotated[float, Interval(ge=-1e38, le=1e38)] | None
+    backend: str
+    system_prompt: NotRequired[str]
+
+
+class RunRecord(TypedDict):
+    model: str
+    timestamp_display: str
+    timestamp_file: str
+    backend: str
+    cases_dir: str
+    system_prompt: NotRequired[str]
+    report: Report
+    format_version: NotRequired[int]
+    timestamp: NotRequired[datetime | None]
+    simulated: NotRequired[bool]
+
+
+def read(source: Source) -> list[Run] | None:
+    record = source.parse(RunRecord, keys=["timestamp_file", "report"]) or _damaged(source)
+    if record is None:
+        return None
+    if record.get("format_version", 1) > FORMAT_VERSION:
+        raise Unreadable(f"format_version: {record['format_version']} needs a newer evalcore")
+    report, kind = record["report"], record["backend"]
+    # The crate keeps a 32-bit float, so 0.7 and 0.699999988079071 are one setting.
+    temperature = None if report["temperature"] is None else float(str(np.float32(report["temperature"])))
+    trials = [_trial(outcome, source, item) for item, outcome in enumerate(report["outcomes"])]
+    _tell_apart(trials)
+    run = Run(
+        label=record["model"],
+        trials=trials,
+        suite=_suite(record["cases_dir"]),
+        config={
+            "temperature": temperature,
+            "backend": report["backend"],
+            "backend kind": kind if kind != report["backend"] else None,
+            "system prompt": report.get("system_prompt") or record.get("system_prompt"),
+        },
+        facts={
+            "model": record["model"],
+            "cases directory": record["cases_dir"],
+            "simulated": record.get("simulated") or None,
+        },
+        started=record.get("timestamp") or _local_time(record),
+    )
+    return [run]
+
+
+def _damaged(source: Source) -> RunRecord | None:
+    """Validate a record that lacks one of the usual marks, so that the error names what is missing."""
+    return source.parse(RunRecord, keys=["timestamp_display", "model"]) or source.parse(
+        RunRecord, keys=["model", "report", "cases_dir"]
+    )
+
+
+def _trial(outcome: Outcome, source: Source, item: int) -> Trial:
+    """Turn the outcome into its trial in place, which saves a copy of every key."""
+    latency = outcome["latency"]
+    secs, nanos = latency if isinstance(latency, tuple) else (latency["secs"], latency["nanos"])
+    trial = cast(Trial, outcome)
+    trial["wall_ms"] = secs * 1e3 + nanos / 1e6
+    if generated := outcome.get("generated"):
+        trial.update(cast(Trial, generated))
+    if not outcome["passed"]:
+        failed = [" ".join(label.splitlines()) for label, held in outcome["predicates"] if not held]
+        trial["failed_expectations"] = "\n".join(failed) or None
+    error = outcome.get("error")
+    if (reason := outcome.get("unmeasured")) is not None:
+        trial["error"] = reason or error
+        trial["unmeasured"] = outcome.get("unmeasured_cause") or cause_of(reason)
+    elif error is not None and "unmeasured" not in outcome and not _replied(outcome, source, item):
+        trial["unmeasured"], trial["inferred"] = cause_of(error), True
+    return trial
+
+
+def _replied(outcome: Outcome, source: Source, item: int) -> bool:
+    signs = ("completion_tokens", "tool_calls", "final_text", "time_to_first_token_ms")
+    if any(outcome.get(sign) for sign in signs):
+        return True
+    transcript = source.json["report"]["outcomes"][item].get("transcript")
+    return _first_message(transcript, "assistant") is not None
+
+
+def _first_message(transcript: Any, role: str) -> dict[str, Any] | None:
+    messages = transcript if isinstance(transcript, list) else []
+    return next((m for m in messages if isinstance(m, dict) and m.get("role") == role), None)
+
+
+def _tell_apart(trials: Sequence[Trial]) -> None:
+    """Number cases that share a name, unless the whole suite was simply run several times."""
+    keys = [(trial["task"], trial.get("seed")) for trial in trials]
+    if len(set(keys)) == len(keys) or len(set(Counter(keys).values())) == 1:
+        return
+    seen: Counter[object] = Counter()
+    for key, trial in zip(keys, trials, strict=True):
+        seen[key] += 1
+        if seen[key] > 1:
+            trial["task"] = f"{key[0]} (#{seen[key]})"
+
+
+def _suite(cases_dir: str) -> str:
+    """The directory's name without what differs from machine to machine."""
+    if not cases_dir:
+        return ""
+    path = PureWindowsPath(cases_dir)
+    return path.name if path.anchor else posixpath.normpath(path.as_posix())
+
+
+def _local_time(record: RunRecord) -> datetime | None:
+    for text in (record["timestamp_display"], record["timestamp_file"]):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    return None
+
+
+def detail(source: Source, item: int) -> Detail:
+    outcome = source.json["report"]["outcomes"][item]
+    transcript = outcome.get("transcript") or []
+    asked = outcome.get("instruction") or (_first_message(transcript, "user") or {}).get("content")
+    # Without a transcript, the list of calls is all there is of the conversation.
+    calls = [
+        {"role": "assistant", "tool_calls": [{"function": {"name": name, "arguments": rest[:-1]}}]}
+        for name, _, rest in (call.partition("(") for call in outcome["tool_calls"])
+    ]
+    return Detail(
+        input=asked if isinstance(asked, str) else None,
+        output=outcome.get("final_text"),
+        error=outcome.get("error") or outcome.get("unmeasured"),
+        expectations=[(label, held) for label, held in outcome["predicates"]],
+        messages=(transcript if isinstance(transcript, list) else [transcript]) or calls,
+        raw=outcome,
+    )

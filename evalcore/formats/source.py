@@ -1,0 +1,127 @@
+"""A candidate file as readers see it, and the two ways for a reader to turn it down."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Hashable
+from contextlib import suppress
+from functools import cache, cached_property
+from hashlib import blake2b
+from pathlib import Path
+from stat import S_ISREG
+from typing import Any, TypeVar, cast
+
+from pydantic import TypeAdapter, ValidationError
+
+T = TypeVar("T")
+
+MAX_BYTES = 2**30
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+
+
+class Unreadable(ValueError):
+    """The file is, or may be, a result that cannot be read. The message says what and where."""
+
+
+class NotAResult(Exception):
+    """The file holds no trials and is not meant to. The message says what it is."""
+
+
+class Source:
+    """One file. Its bytes and its JSON are read at most once, however many readers look at it."""
+
+    def __init__(self, path: Path, data: bytes | None = None) -> None:
+        self.path = path
+        if data is not None:
+            self.data = data
+        self.suffix = path.suffix.lower()
+        self.needs: dict[str, str] = {}
+        """The other files that were consulted, with their stamps. A change to one means reading again."""
+
+    @cached_property
+    def data(self) -> bytes:
+        status = self.path.stat()
+        if not S_ISREG(status.st_mode):
+            raise Unreadable("not a regular file")
+        if status.st_size > MAX_BYTES:
+            raise Unreadable(f"{status.st_size / 2**30:.1f} GiB is over the limit of 1 GiB for one file")
+        return self.path.read_bytes()
+
+    @cached_property
+    def text(self) -> str:
+        """The file as JSON text: UTF-8, UTF-16 or UTF-32."""
+        return self.data.decode(json.detect_encoding(self.data))
+
+    @cached_property
+    def json(self) -> Any:
+        """The file's JSON value; a list of the values if it has one a line. `None` if it is not JSON.
+
+        Raises if the file sets out as JSON and breaks off.
+        """
+        if self.data[:4096].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] not in (b"{", b"["):
+            return None
+        values = parse_json(self.text)
+        return values if len(values) > 1 or self.suffix in (".jsonl", ".ndjson") else values[0]
+
+    def has(self, *keys: str) -> bool:
+        """Whether the file is a JSON object with all these keys."""
+        return isinstance(self.json, dict) and all(key in self.json for key in keys)
+
+    def rows_have(self, *keys: str) -> bool:
+        """Whether the file is a JSON list, or JSON lines, whose first item has all these keys."""
+        first = self.json[0] if isinstance(self.json, list) and self.json else None
+        return isinstance(first, dict) and all(key in first for key in keys)
+
+    def parse(self, model: type[T], *, keys: Collection[str]) -> T | None:
+        """Validate the file if it is a JSON object with these keys; else `None`.
+
+        For large files of which the model wants little: a valid one never becomes Python objects whole.
+        """
+        if "json" not in self.__dict__ and all(f'"{key}"'.encode() in self.data for key in keys):
+            with suppress(ValidationError):
+                return adapter(model).validate_json(self.data)
+        return adapter(model).validate_python(self.json) if self.has(*keys) else None
+
+    def beside(self, path: Path) -> "Source | None":
+        """Another file that this one's reading depends on, or `None` while there is no such file."""
+        self.needs[str(path)] = stamp_of(str(path))
+        return Source(path) if path.is_file() else None
+
+
+def parse_json(text: str) -> list[Any]:
+    """Every JSON value in a text. `NaN` becomes `None`, and half an emoji the replacement character."""
+    if _SURROGATE.search(text):
+        text = _ESCAPE.sub(lambda match: match[1] or "\ufffd", text)
+    decoder = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
+    values, at, visible = [], 0, re.compile(r"[^\s\ufeff]")
+    while start := visible.search(text, at):
+        value, at = decoder.raw_decode(text, start.start())
+        values.append(value)
+    return values
+
+
+def adapter(kind: type[T]) -> TypeAdapter[T]:
+    """A validator for `kind`, built once. Call it where it is used, so that only formats met are built."""
+    return cast(TypeAdapter[T], _adapter(cast(Hashable, kind)))
+
+
+_adapter = cache(TypeAdapter)
+
+
+def fingerprint(*parts: Any) -> int:
+    """A 64-bit number that is the same for equal JSON values: for a trial's `uid` or `cache_key`."""
+    text = json.dumps(parts, sort_keys=True, default=str)
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def stamp(status: os.stat_result) -> str:
+    """What changes whenever a file's content does."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def stamp_of(path: str) -> str:
+    try:
+        return stamp(os.stat(path))
+    except OSError:
+        return "missing"

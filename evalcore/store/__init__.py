@@ -1,0 +1,1 @@
+"""Find, read, remember and follow result files."""

@@ -1,0 +1,88 @@
+"""What has been read, file by file, as Arrow tables that are cheap to extend, cut and save."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.schema import GENERATED
+
+
+def _fields(kind: pa.DataType, *names: str) -> list[pa.Field]:
+    return [pa.field(name, kind) for name in names]
+
+
+TRIALS = pa.schema(
+    _fields(pa.string(), "task", "category")
+    + _fields(pa.int64(), "seed")
+    + _fields(pa.int32(), "repeat")
+    + _fields(pa.bool_(), "passed")
+    + _fields(pa.float64(), "score", "tool_match_score")
+    + _fields(pa.string(), "unmeasured", "error", "failed_expectations")
+    + _fields(pa.float64(), "wall_ms", "time_to_first_token_ms", "time_to_first_tool_call_ms", "cost_usd")
+    + _fields(pa.int32(), "prompt_tokens", "completion_tokens", "transport_retries", "iterations", *GENERATED)
+    + _fields(pa.bool_(), "loop_detected", "stagnation_detected", "inferred", "uncounted", "replay")
+    + _fields(pa.int32(), "item")
+    + _fields(pa.int64(), "uid", "cache_key")
+)
+_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
+PARTS = pa.schema(
+    _fields(pa.string(), "run")
+    + _fields(_REPEATED_TEXT, "label", "suite_name", "task_set", "format")
+    + _fields(_REPEATED_TEXT, "config", "facts", "reported", "notes")
+    + _fields(pa.timestamp("us"), "started")
+    + _fields(pa.bool_(), "dated", "unfinished", "local_ids", "grouped", "scores_only")
+    + _fields(pa.int64(), "part", "trials", "columns")
+    + _fields(pa.uint64(), "fingerprint")
+)
+
+
+class File(NamedTuple):
+    path: str
+    stamp: str
+    modified: float
+    status: Literal["read", "problem", "not a result"]
+    message: str
+    needs: dict[str, str]
+    parts: int
+    trials: int
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """Files in a fixed order, oldest first, and their rows in that order. A part is a `Run` as read."""
+
+    files: dict[str, File] = field(default_factory=dict)
+    parts: pa.Table = field(default_factory=PARTS.empty_table)
+    trials: pa.Table = field(default_factory=TRIALS.empty_table)
+
+
+def combine(catalogs: Sequence[Catalog], keep: Container[str]) -> Catalog:
+    """One catalog of the files in `keep`. Where several have a file, the last one's reading counts."""
+    names = [name for catalog in catalogs for name in catalog.files]
+    files = [file for catalog in catalogs for file in catalog.files.values()]
+    latest = {name: i for i, name in enumerate(names) if name in keep}
+    order = sorted(latest.values(), key=lambda i: (files[i].modified, names[i]))
+    return Catalog(
+        {names[i]: files[i] for i in order},
+        _gather([c.parts for c in catalogs], [file.parts for file in files], order),
+        _gather([c.trials for c in catalogs], [file.trials for file in files], order),
+    )
+
+
+def _gather(tables: Sequence[pa.Table], sizes: Sequence[int], order: Sequence[int]) -> pa.Table:
+    """The rows of the files in `order`. A file added or removed costs a slice, not a copy."""
+    table = pa.concat_tables(tables)
+    ends = np.cumsum(sizes, dtype=np.int64)[order]
+    starts = ends - np.array(sizes, dtype=np.int64)[order]
+    starts, ends = starts[ends > starts], ends[ends > starts]
+    if not len(starts):
+        return table.schema.empty_table()
+    breaks = np.flatnonzero(starts[1:] != ends[:-1])
+    spans = zip(starts[np.r_[0, breaks + 1]], ends[np.r_[breaks, -1]], strict=True)
+    if len(breaks) > 500:
+        return table.take(np.concatenate([np.arange(start, end) for start, end in spans]))
+    table = pa.concat_tables([table.slice(start, end - start) for start, end in spans])
+    return table.combine_chunks() if table.column(0).num_chunks > 200 else table

@@ -1,0 +1,136 @@
+"""Scan some paths, read what changed, and return `Results`."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from evalcore.formats.source import stamp_of
+from evalcore.results import Results
+from evalcore.store import index
+from evalcore.store.assemble import assemble
+from evalcore.store.catalog import Catalog, combine
+from evalcore.store.read import read_batch
+from evalcore.store.scan import Found, scan
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+_BATCH_BYTES = 24 * 2**20
+_BATCH_FILES = 250
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a snapshot came from."""
+
+    roots: tuple[Path, ...]
+    catalog: Catalog
+    unsaved: int = 0
+    """Files read or removed since the index was written."""
+    unsettled: bool = False
+    """A file is broken, but so new that it may still be being written."""
+
+
+def load(
+    paths: Paths, previous: Results | None = None, *, progress: Callable[[int, int], None] | None = None
+) -> Results:
+    """Read every result file in `paths`, each a file or a directory.
+
+    Only what changed since `previous`, or since the index was written, is parsed. If nothing did, `previous`
+    itself comes back. `progress` is called with the files done and to do.
+    """
+    roots = roots_of(paths)
+    for root in roots:
+        if not os.path.lexists(root):
+            raise FileNotFoundError(f"no such file or directory: {root}")
+    *_, results = snapshots(roots, previous, progress=progress)
+    return results
+
+
+def load_documents(documents: Mapping[str, bytes]) -> Results:
+    """Results from the contents of files by name, without touching the disk."""
+    now = time.time()
+    catalog = read_batch([Found(name, name, "", now, data=data) for name, data in documents.items()])
+    return assemble(catalog, origin=Origin((), catalog))
+
+
+def roots_of(paths: Paths) -> tuple[Path, ...]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(dict.fromkeys(Path(os.path.abspath(os.path.expanduser(path))) for path in listed))
+
+
+def snapshots(
+    roots: tuple[Path, ...],
+    previous: Results | None,
+    *,
+    progress: Callable[[int, int], None] | None = None,
+    partial: bool = False,
+    settle_s: float = 0,
+) -> Iterator[Results]:
+    """Yield the up-to-date results last; with `partial`, the newest files' results on the way there.
+
+    A broken file younger than `settle_s` keeps its earlier reading, if any, and is tried again next time.
+    """
+    known: Origin | None = previous.origin if previous and previous.origin.roots == roots else None
+    origin = known or Origin(roots, index.restore(roots))
+    found = scan(roots)
+    stale = _stale(found, origin.catalog)
+    removed = len(origin.catalog.files.keys() - found.keys())
+    catalogs, done, changed, unsettled, due = [origin.catalog], 0, removed, False, 0.0
+    for batch in _batches(stale):
+        fresh = read_batch(batch)
+        young = {n for n, f in fresh.files.items() if f.status == "problem" and _age(f.modified) < settle_s}
+        catalogs.append(combine([fresh], fresh.files.keys() - young) if young else fresh)
+        done, changed, unsettled = (
+            done + len(batch),
+            changed + len(batch) - len(young),
+            unsettled or bool(young),
+        )
+        if progress:
+            progress(done, len(stale))
+        if partial and done < len(stale) and (now := time.monotonic()) >= due:
+            catalogs = [combine(catalogs, found)]
+            yield assemble(
+                catalogs[0], pending=len(stale) - done, origin=replace(origin, catalog=catalogs[0])
+            )
+            # Showing progress may take a fifth of the time at most.
+            due = time.monotonic() + max(1, 5 * (time.monotonic() - now))
+    if previous and known and not changed and not previous.pending and unsettled == known.unsettled:
+        yield previous
+        return
+    catalog = combine(catalogs, found) if changed else origin.catalog
+    # Rewriting a large index for every new file would cost more than reading a few files again.
+    unsaved = origin.unsaved + changed
+    save = unsaved > len(catalog.files) / 100
+    yield assemble(catalog, origin=Origin(roots, catalog, 0 if save else unsaved, unsettled))
+    if save:
+        index.save(roots, catalog)
+
+
+def _age(modified: float) -> float:
+    return abs(time.time() - modified)
+
+
+def _stale(found: dict[str, Found], catalog: Catalog) -> list[Found]:
+    """The files to read, newest first."""
+    current, stale = cache(stamp_of), []
+    for name, entry in found.items():
+        file = catalog.files.get(name)
+        unchanged = file is not None and file.stamp == entry.stamp
+        if not unchanged or (file and file.needs and any(current(p) != was for p, was in file.needs.items())):
+            stale.append(entry)
+    return sorted(stale, key=lambda entry: (entry.modified, entry.file), reverse=True)
+
+
+def _batches(stale: Sequence[Found]) -> Iterator[list[Found]]:
+    batch: list[Found] = []
+    size = 0
+    for entry in stale:
+        batch.append(entry)
+        size += entry.size
+        if size >= _BATCH_BYTES or len(batch) >= _BATCH_FILES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

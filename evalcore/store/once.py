@@ -1,0 +1,44 @@
+"""Find the trials that are already counted: copies of a run, retried samples and cached replays."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def count_once(parts: pd.DataFrame, trials: pa.Table, of_part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which trials to keep; and for each part that keeps none, the part that has them (else -1)."""
+    original = _copied_parts(parts)
+    keep = original[of_part] < 0
+    counted_in = np.full(len(parts), -1)
+    started = parts["started"].to_numpy().astype(np.int64)
+    for key in ("uid", "cache_key"):
+        if trials[key].null_count == len(trials):
+            continue
+        rows = np.flatnonzero(trials[key].is_valid().to_numpy() & keep)
+        part = of_part[rows]
+        replay = pc.fill_null(trials["replay"], False).to_numpy()[rows]
+        # A retry supersedes what it repeats. Among replays, the original counts, or else the first.
+        if key == "uid":
+            order = np.lexsort(
+                (-started[part] * parts["dated"].to_numpy()[part], ~parts["dated"].to_numpy()[part])
+            )
+        else:
+            order = np.lexsort((started[part], replay))
+        ranked = pd.DataFrame({"key": trials[key].take(rows).to_numpy(), "part": part}).take(order)
+        drop = ranked["key"].duplicated().to_numpy() & (replay[order] | (key == "uid"))
+        keep[rows[order[drop]]] = False
+        counted_in[part[order[drop]]] = ranked.groupby("key")["part"].transform("first").to_numpy()[drop]
+    emptied = np.bincount(of_part[keep], minlength=len(parts)) == 0
+    return keep, np.where(emptied & (original < 0), counted_in, original)
+
+
+def _copied_parts(parts: pd.DataFrame) -> np.ndarray:
+    """Of parts with the same content in different files, the one with the most columns counts, then the oldest."""
+    original = np.full(len(parts), -1)
+    twins = parts[parts["fingerprint"].duplicated(keep=False) & ~parts["grouped"]]
+    twins = twins[["fingerprint", "file", "columns"]].sort_values("columns", ascending=False, kind="stable")
+    first = twins.assign(index=twins.index).groupby("fingerprint")[["index", "file"]].transform("first")
+    copy = twins["file"] != first["file"]
+    original[twins.index[copy]] = first.loc[copy, "index"]
+    return original

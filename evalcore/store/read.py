@@ -1,0 +1,196 @@
+"""Read a batch of files into a catalog. Whatever goes wrong with a file stays with that file."""
+
+import json
+import time
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import ValidationError
+
+from evalcore import formats
+from evalcore.formats.source import NotAResult, Source, Unreadable, adapter
+from evalcore.redact import scrub, settings
+from evalcore.schema import Run, Trial
+from evalcore.store.catalog import PARTS, TRIALS, Catalog, File
+from evalcore.store.scan import RESULT_SUFFIXES, Found
+
+TASK_SEPARATOR = "\x1f"
+_ERROR_CHARS = 300
+_TIMES = ("wall_ms", "time_to_first_token_ms", "time_to_first_tool_call_ms")
+_SAME_TRIAL = ("task", "seed", "passed", "score", "tool_match_score", "wall_ms", "completion_tokens")
+
+
+def read_batch(batch: Sequence[Found]) -> Catalog:
+    files: dict[str, File] = {}
+    parts: list[dict[str, Any]] = []
+    trials: list[Trial] = []
+    for found in sorted(batch, key=lambda found: (found.modified, found.file)):
+        files[found.file], its_parts, its_trials = _read_file(found)
+        parts += its_parts
+        trials += its_trials
+    sizes = np.array([part["trials"] for part in parts], dtype=np.int64)
+    table = _trial_table(trials, sizes, np.array([file.trials for file in files.values()], dtype=np.int64))
+    for part, content in zip(parts, _content_hashes(table, sizes), strict=True):
+        part["fingerprint"] ^= content
+    return Catalog(files, pa.Table.from_pylist(parts, PARTS), table)
+
+
+def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], list[Trial]]:
+    source = Source(Path(found.file), found.data)
+    # A second write within one tick of the file system's clock would leave the stamp as it is.
+    tick = 2 if found.modified.is_integer() else 0.02
+    stamp = "" if abs(time.time() - found.modified) < tick else found.stamp
+    file = File(found.path, stamp, found.modified, "read", "", source.needs, 0, 0)
+    try:
+        if found.error:
+            raise Unreadable(found.error)
+        name, runs = formats.read(source)
+        if not runs:
+            raise NotAResult(f"{name} results without any trials")
+        checked = [adapter(list[Trial]).validate_python(run.trials) for run in runs]
+        tasks = _task_sets(runs)
+        parts = [_part(run, name, found, number, tasks[number]) for number, run in enumerate(runs)]
+    except NotAResult as verdict:
+        return file._replace(status="not a result", message=scrub(str(verdict))), [], []
+    except Exception as error:  # One bad file must never hide another, whatever it does to a reader.
+        unclaimed = source.suffix not in RESULT_SUFFIXES and not found.error and not _is_json(source)
+        if unclaimed:
+            return file._replace(status="not a result", message="not in a known result format"), [], []
+        return file._replace(status="problem", message=explain(error)), [], []
+    trials = [trial for rows in checked for trial in rows]
+    return file._replace(parts=len(parts), trials=len(trials)), parts, trials
+
+
+def _is_json(source: Source) -> bool:
+    """Whether the file opens as a JSON document does, so that a failure to read it is worth reporting."""
+    opening = b"".join(vars(source).get("data", b"")[:200].split())
+    return bool(opening.startswith((b'{"', b'[{"')))
+
+
+def explain(error: Exception) -> str:
+    """The field and the cause, without the offending value, which could be a secret."""
+    match error:
+        case ValidationError():
+            first = error.errors(include_input=False)[0]
+            where = ".".join(str(step) for step in first["loc"] if "[" not in str(step))
+            others = f" (and {error.error_count() - 1} more)" if error.error_count() > 1 else ""
+            text = f"{where}: {first['msg']}{others}"
+        case json.JSONDecodeError():
+            cut = error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip()) - 5
+            what = "the JSON is cut short" if cut else f"invalid JSON ({error.msg})"
+            text = f"{what} at line {error.lineno}, column {error.colno}"
+        case UnicodeDecodeError():
+            text = f"not valid {error.encoding.upper()} at byte {error.start}: save the file as UTF-8"
+        case RecursionError():
+            text = "nested too deeply: the limit is 200 levels"
+        case OSError() if error.strerror:
+            text = f"cannot read it: {error.strerror}"
+        case Unreadable():
+            text = str(error)
+        case _:
+            text = f"unexpected content ({type(error).__name__}: {str(error)[:200]})"
+    return scrub(text).encode(errors="replace").decode()
+
+
+def _task_sets(runs: Sequence[Run]) -> list[set[str]]:
+    """Each run's tasks. An arm that lacks a few of the tasks beside it in the file still shares their suite."""
+    own = [
+        {t for trial in run.trials if (t := trial.get("task")) is not None}.union(run.tasks or ())
+        for run in runs
+    ]
+    together: dict[tuple[int, str], set[str]] = {}
+    for run, tasks in zip(runs, own, strict=True):
+        together.setdefault((run.part, run.suite), set()).update(tasks)
+    whole = [together[run.part, run.suite] for run in runs]
+    return [all_ if len(its) >= 0.9 * len(all_) else its for its, all_ in zip(own, whole, strict=True)]
+
+
+def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> dict[str, Any]:
+    label, suite = scrub(run.label).strip() or "(unnamed)", scrub(run.suite)
+    config = _settings(json.dumps(run.config, default=str))
+    reported = json.dumps({key: value for key, value in run.reported.items() if value is not None})
+    if run.started is None:
+        # Evaluations in one undated file keep their order.
+        started = datetime.fromtimestamp(found.modified) + timedelta(microseconds=run.part)
+    else:
+        started = run.started.astimezone().replace(tzinfo=None) if run.started.tzinfo else run.started
+    if not 1970 <= started.year < 2200:
+        raise Unreadable(f"the run's date, {started:%Y-%m-%d}, is outside the years 1970 to 2199")
+    names = None if run.named_by_path else (label, suite)
+    same = digest(names, config, run.started and started, None if run.trials else reported, size=8)
+    measured = any(trial.get("unmeasured") is None for trial in run.trials)
+    return {
+        "run": digest(run.group, label, config, suite) if run.group else digest(found.path, number),
+        "label": label,
+        "suite_name": suite,
+        "task_set": TASK_SEPARATOR.join(sorted(tasks)),
+        "format": name,
+        "config": config,
+        "facts": _settings(json.dumps(run.facts, default=str)),
+        "reported": reported,
+        "notes": json.dumps([(note.title, scrub(note.text), note.warning) for note in run.notes]),
+        "started": started,
+        "dated": run.started is not None,
+        "unfinished": run.unfinished or not measured,
+        "local_ids": run.local_ids,
+        "grouped": bool(run.group),
+        "scores_only": not run.trials and bool(run.reported.get("runs")),
+        "part": run.part,
+        "trials": len(run.trials),
+        "columns": sum(value is not None for value in run.trials[0].values()) if run.trials else 0,
+        "fingerprint": int(same, 16),
+    }
+
+
+@lru_cache(maxsize=256)
+def _settings(text: str) -> str:
+    return json.dumps(settings(json.loads(text)), sort_keys=True)
+
+
+def digest(*parts: object, size: int = 6) -> str:
+    """A short id that is the same in every process."""
+    return blake2b(ascii(parts).encode(), digest_size=size).hexdigest()
+
+
+def _trial_table(trials: list[Trial], part_sizes: np.ndarray, file_sizes: np.ndarray) -> pa.Table:
+    used = set().union(*trials)
+    rows = pa.array(trials, pa.struct([field for field in TRIALS if field.name in used]))
+    columns = {
+        f.name: rows.field(f.name) if f.name in used else pa.nulls(len(trials), f.type) for f in TRIALS
+    }
+    position = np.arange(len(trials)) - np.repeat(np.cumsum(file_sizes) - file_sizes, file_sizes)
+    columns["item"] = pc.coalesce(columns["item"], pa.array(position, pa.int32()))
+    task = pc.fill_null(columns["task"].dictionary_encode().indices, -1).to_numpy()
+    keys = pd.DataFrame({"part": np.repeat(np.arange(len(part_sizes)), part_sizes), "task": task})
+    # Requests without a task are all one pass.
+    nth = np.where(task < 0, 1, keys.groupby(["part", "task"]).cumcount() + 1)
+    columns["repeat"] = pc.coalesce(columns["repeat"], pa.array(nth, pa.int32()))
+    errors = columns["error"].dictionary_encode()
+    texts = [scrub(text[: 4 * _ERROR_CHARS])[:_ERROR_CHARS] for text in errors.dictionary.to_pylist()]
+    columns["error"] = pa.array(texts, pa.string()).take(errors.indices)
+    for name in _TIMES if "replay" in used else ():
+        columns[name] = pc.if_else(pc.fill_null(columns["replay"], False), None, columns[name])
+    return pa.table(columns, schema=TRIALS)
+
+
+def _content_hashes(table: pa.Table, sizes: np.ndarray) -> list[int]:
+    """A number for each part that its trials decide, in whatever order and format they were written."""
+    lost = table["unmeasured"].is_valid()
+    columns = {}
+    for name in _SAME_TRIAL:
+        column = table[name] if name in ("task", "seed", "wall_ms") else pc.if_else(lost, None, table[name])
+        columns[name] = (
+            column.dictionary_encode() if name == "task" else pc.cast(column, pa.float64(), safe=False)
+        )
+    rows = pd.util.hash_pandas_object(pa.table(columns).to_pandas(), index=False).to_numpy()
+    running = np.r_[np.uint64(0), np.cumsum(pd.util.hash_array(rows))]
+    ends = np.cumsum(sizes)
+    return list(map(int, running[ends] - running[ends - sizes]))

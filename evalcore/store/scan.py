@@ -1,0 +1,95 @@
+"""List the candidate files under some paths. The scan is the truth about what exists."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from stat import S_ISDIR
+from typing import NamedTuple
+
+from evalcore.formats.source import stamp
+
+RESULT_SUFFIXES = {".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv", ".parquet"}
+"""A file with one of these that cannot be parsed is a problem; any other is just not a result."""
+_SUFFIXES = RESULT_SUFFIXES | {"", ".txt", ".out"}
+_TOOL_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
+
+
+class Found(NamedTuple):
+    file: str
+    path: str
+    """The name to show: relative, so that it says nothing about this machine."""
+    stamp: str
+    modified: float = 0
+    size: int = 0
+    error: str = ""
+    data: bytes | None = None
+    """The content of a document that is not on disk."""
+
+
+def scan(roots: Sequence[Path]) -> dict[str, Found]:
+    """Every candidate file by its full path. A root that does not exist holds nothing."""
+    found: dict[str, Found] = {}
+    visited: set[str] = set()
+    for root, name in zip(roots, _names(roots), strict=True):
+        if root.is_dir():
+            entries = list(_walk(str(root), f"{name}/" if len(roots) > 1 else "", visited))
+        else:
+            entries = [_look(str(root), name)] if os.path.lexists(root) else []
+        found |= {entry.file: entry for entry in entries if entry and entry.file not in found}
+    return found
+
+
+def _names(roots: Sequence[Path]) -> list[str]:
+    """For each root, as few of its last parts as tell all roots apart."""
+    depth = 1
+    while len({root.parts[-depth:] for root in roots}) < len(set(roots)):
+        depth += 1
+    return ["/".join(root.parts[1:][-depth:]) for root in roots]
+
+
+def _walk(root: str, prefix: str, visited: set[str]) -> Iterator[Found | None]:
+    folders = [(root, prefix)]
+    # Breadth first and in order, so that a folder with two names always gets the same one.
+    for folder, shown in folders:
+        if (real := os.path.realpath(folder)) in visited:
+            continue
+        visited.add(real)
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            yield Found(folder, shown or ".", repr(error), error=f"cannot list the folder: {error.strerror}")
+            continue
+        if "pyvenv.cfg" in entries and folder != root:
+            continue
+        for name in sorted(entries):
+            # "~$" marks the lock file of an open spreadsheet.
+            if name.startswith((".", "~$")) or name in _TOOL_FOLDERS:
+                continue
+            entry = entries[name]
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                folders.append((entry.path, f"{shown}{name}/"))
+            elif _is_candidate(name):
+                yield _look(entry.path, shown + name)
+
+
+def _is_candidate(name: str) -> bool:
+    _, dot, suffix = name.rpartition(".")
+    # In "gpt-5.4-nano" the dot starts no extension.
+    return not dot or f".{suffix.lower()}" in _SUFFIXES or not (suffix.isalnum() and suffix[0].isalpha())
+
+
+def _look(file: str, path: str) -> Found | None:
+    if not path.isascii():
+        path = os.fsencode(path).decode(errors="replace")
+    try:
+        status = os.stat(file)
+    except OSError as error:
+        if not os.path.islink(file) and isinstance(error, FileNotFoundError):
+            return None
+        return Found(file, path, repr(error), error=f"cannot open it: {error.strerror}")
+    return (
+        None if S_ISDIR(status.st_mode) else Found(file, path, stamp(status), status.st_mtime, status.st_size)
+    )

@@ -1,0 +1,100 @@
+"""Follow some paths in a background thread. Events only hurry the next scan, so a missed one heals."""
+
+import logging
+import os
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from evalcore.results import Results
+from evalcore.store.assemble import assemble
+from evalcore.store.catalog import Catalog
+from evalcore.store.load import Origin, Paths, roots_of, snapshots
+
+SETTLE_S = 3.0
+"""How long a file may stay broken and unchanged before it is a problem."""
+_TICK_S = 0.5
+# Opening and reading raise events too, and would have the watcher wake itself.
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent),
+    *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
+]
+
+
+class Watcher(events.FileSystemEventHandler):
+    """Keeps `results` current until `stop`. The paths need not exist yet. Also a context manager."""
+
+    def __init__(self, paths: Paths) -> None:
+        self.roots = roots_of(paths)
+        self.results: Results = assemble(Catalog(), pending=1, origin=Origin((), Catalog()))
+        """The latest snapshot. It is replaced, never changed."""
+        self._changed = threading.Event()
+        self._stopped = threading.Event()
+        self._observer = Observer()
+        self._watched: list[tuple[str, int]] = []
+        self._thread = threading.Thread(target=self._follow, name="evalcore-watcher", daemon=True)
+        self._observer.start()
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._changed.set()
+        self._observer.stop()
+        self._thread.join(timeout=1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        self._changed.set()
+
+    def _follow(self) -> None:
+        scan_at = 0.0
+        while not self._stopped.is_set():
+            if self._rewatch() or self._changed.is_set() or time.monotonic() >= scan_at:
+                self._changed.clear()
+                before, began = self.results, time.monotonic()
+                self._reload()
+                # Scans that find nothing may take a hundredth of the time.
+                idle = self.results is before and not before.origin.unsettled
+                scan_at = time.monotonic() + max(_TICK_S, idle * 100 * (time.monotonic() - began))
+                del before
+            if self._changed.wait(_TICK_S):
+                self._stopped.wait(0.03)  # Let the rest of a write, or of a burst, arrive.
+
+    def _reload(self) -> None:
+        try:
+            for results in snapshots(self.roots, self.results, partial=True, settle_s=SETTLE_S):
+                self.results = results
+                if self._stopped.is_set():
+                    return
+        except Exception:
+            logging.getLogger(__name__).exception("Could not reload the results; trying again")
+            self._stopped.wait(SETTLE_S)
+
+    def _rewatch(self) -> bool:
+        """Point the observer at what the roots are now, if that changed: it follows no link or new folder."""
+        folders = [found for root in self.roots if (found := _folder(root))]
+        if folders == self._watched:
+            return False
+        self._watched = folders
+        self._observer.unschedule_all()
+        for folder, _ in folders:
+            with suppress(OSError):  # Out of watches, or gone again: the periodic scan still covers it.
+                self._observer.schedule(self, folder, recursive=True, event_filter=_CHANGES)
+        return True
+
+
+def _folder(root: Path) -> tuple[str, int] | None:
+    with suppress(OSError):
+        if root.is_dir():
+            return os.path.realpath(root), root.stat().st_ino
+    return None
