@@ -132,7 +132,10 @@ class Problem:
     """A file that gave no trials, and why."""
 
     path: str
+    """Relative to the path that was loaded."""
     message: str
+    file: str = field(default="", repr=False, compare=False)
+    """The full path on this machine."""
 
 
 @dataclass(frozen=True, kw_only=True)

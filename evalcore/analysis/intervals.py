@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import bdtr, ndtri, stdtrit
 
 CONFIDENCE = 0.95
-_UPPER = (1 + CONFIDENCE) / 2
+UPPER = (1 + CONFIDENCE) / 2
 
 
 def rate_intervals(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -25,7 +25,7 @@ def rate_intervals(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     tasks = groups["mean"].count().astype(float).mask(groups["unnamed"].sum() > 0, n)
     variance = groups["mean"].var() / tasks
     size = (p * (1 - p) / variance).where(variance > 1e-15, tasks).clip(tasks, n)
-    z = pd.Series(stdtrit(tasks - 1, _UPPER), index=n.index).where(n > tasks, ndtri(_UPPER))
+    z = pd.Series(stdtrit(tasks - 1, UPPER), index=n.index).where(n > tasks, ndtri(UPPER))
     shrink = 1 + z**2 / size
     centre = (p + z**2 / (2 * size)) / shrink
     half = z * np.sqrt(p * (1 - p) / size + z**2 / (4 * size**2)) / shrink
@@ -40,7 +40,7 @@ def median_intervals(values: "pd.Series[float]", groups: "pd.Series[int]") -> pd
     ordered = frame["value"].to_numpy()[np.lexsort((frame["value"], frame["group"]))]
     counts = frame.groupby("group").size()
     n = counts.to_numpy()
-    outside = {m: int((bdtr(np.arange(m), m, 0.5) <= 1 - _UPPER).sum()) for m in set(n)}
+    outside = {m: int((bdtr(np.arange(m), m, 0.5) <= 1 - UPPER).sum()) for m in set(n)}
     k, end = np.array([outside[m] for m in n], dtype=int), np.cumsum(n)
     bounds = {"low": ordered[end - n + np.maximum(k - 1, 0)], "high": ordered[end - np.maximum(k, 1)]}
     return pd.DataFrame(bounds, index=counts.index).where(pd.Series(k > 0, index=counts.index))

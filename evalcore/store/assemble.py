@@ -42,9 +42,9 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
     lost = trials["run"].cat.codes[set_aside.index]
     runs["unmeasured"] = np.bincount(lost, minlength=len(runs))
     listed: dict[str, list[Problem]] = {"problem": [], "not a result": []}
-    for file in files.values():
+    for name, file in files.items():
         if file.status != "read":
-            listed[file.status].append(Problem(file.path, file.message))
+            listed[file.status].append(Problem(file.path, file.message, name))
     twins = dict(zip(copied["path"], originals["path"], strict=True))
     listed["not a result"] += [
         Problem(path, f"repeats trials of {twin}, which count once") for path, twin in twins.items()

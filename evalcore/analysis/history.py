@@ -1,0 +1,163 @@
+"""An arm over its runs: rates and times with intervals, and where they moved by more than noise."""
+
+import json
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtr, stdtr
+
+from evalcore.analysis.intervals import median_intervals, rate_intervals
+from evalcore.results import Results, remembered
+
+# Every arm is looked at, again and again, so the bar is higher than for a comparison that was asked for.
+FALSE_ALARMS = 0.01
+
+
+class Shift(NamedTuple):
+    """A lasting step in one arm's pass rate. The periods are those of `sides.within`."""
+
+    arm: str
+    run: str
+    """The first run after the step."""
+    at: pd.Timestamp
+    before: str
+    after: str
+    change: float
+
+
+class Steadiness(NamedTuple):
+    disagree: bool
+    """The arm's runs differ by more than their trials' own noise explains."""
+    shifts: list[Shift]
+
+
+@remembered
+def over_runs(results: Results, measure: str) -> pd.DataFrame:
+    """`results.runs` with each one's pass rate and median of `measure`, and their intervals."""
+    trials = results.columns("run", "task", "passed", measure)
+    trials = trials.assign(run=trials["run"].cat.codes)
+    groups = trials.groupby("run")
+    figures = {
+        "task_completion": groups["passed"].mean().astype(float),
+        "passed_runs": groups["passed"].sum(),
+        "graded_runs": groups["passed"].count(),
+        "median": groups[measure].median(),
+        "mean": groups[measure].mean(),
+        "n": groups[measure].count(),
+    }
+    intervals = [rate_intervals(trials, ["run"]), median_intervals(trials[measure], trials["run"])]
+    return results.runs.join(pd.concat([pd.DataFrame(figures), *intervals], axis=1))
+
+
+def changes(results: Results) -> pd.DataFrame:
+    """The first run of each later arm, with the `previous` arm and `what` changed since."""
+    runs = results.runs
+    rows = []
+    for position in np.flatnonzero(~runs["arm"].duplicated())[1:]:
+        before, now = runs.iloc[position - 1], runs.iloc[position]
+        old, new = json.loads(before["config"]), json.loads(now["config"])
+        what = [key for key in sorted(old | new) if old.get(key) != new.get(key)]
+        if before["suite"] != now["suite"]:
+            what.append(f"tasks ({before['suite_tasks']} to {now['suite_tasks']})")
+        rows.append(
+            {"at": now["started"], "arm": now["arm"], "previous": before["arm"], "what": ", ".join(what)}
+        )
+    return pd.DataFrame(rows, columns=["at", "arm", "previous", "what"])
+
+
+@remembered
+def steadiness(results: Results) -> dict[str, Steadiness]:
+    """For each arm with several graded runs. Every trial is set against the mean of its own task."""
+    trials = results.columns("arm", "run", "task", "passed")
+    passed = trials["passed"].to_numpy(float, na_value=np.nan)
+    run_codes, task_codes = trials["run"].cat.codes.to_numpy(), trials["task"].cat.codes.to_numpy()
+    several = results.runs["arm"].value_counts().loc[lambda n: n > 1].index
+    found = {}
+    for arm, at in trials.groupby("arm").indices.items() if len(several) else ():
+        if arm not in several:
+            continue
+        at = at[~np.isnan(passed[at])]
+        (run, runs), (task, tasks) = _renumber(run_codes[at]), _renumber(task_codes[at] + 1)
+        if len(runs) < 2:
+            continue
+        shape, cell = (len(runs), len(tasks)), run * len(tasks) + task
+        n, passes = (np.bincount(cell, w, shape[0] * shape[1]).reshape(shape) for w in (None, passed[at]))
+        cuts = _cuts(n, passes, 0)
+        z = _run_scores(n, passes)
+        disagree = bool(cuts) or (
+            len(z) > 1 and chdtrc(len(z) - 1, (z**2).mean() * (len(z) - 1)) < FALSE_ALARMS
+        )
+        found[str(arm)] = Steadiness(disagree, _shifts(str(arm), results.runs, runs, cuts, n, passes))
+    return found
+
+
+def _renumber(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    used = np.bincount(codes) > 0
+    return (np.cumsum(used) - 1)[codes], np.flatnonzero(used)
+
+
+def _excess(n: np.ndarray, passes: np.ndarray, all_n: np.ndarray, all_passes: np.ndarray) -> np.ndarray:
+    """Per row, its passes beyond the expected in standard deviations, were each task's trials dealt at random."""
+    rate = all_passes / np.maximum(all_n, 1)
+    variance = (n * (all_n - n)) @ (rate * (1 - rate) / np.maximum(all_n - 1, 1))
+    return np.asarray((passes.sum(axis=1) - n @ rate) / np.sqrt(np.where(variance > 0, variance, np.inf)))
+
+
+def _run_scores(n: np.ndarray, passes: np.ndarray) -> np.ndarray:
+    return _excess(n, passes, n.sum(axis=0), passes.sum(axis=0))
+
+
+def _cuts(n: np.ndarray, passes: np.ndarray, offset: int) -> list[int]:
+    """Cut the runs at their clearest step if it is beyond noise, then look again on both sides."""
+    if len(n) < 2:
+        return []
+    so_far = n.cumsum(axis=0), passes.cumsum(axis=0)
+    steps = np.abs(_excess(so_far[0][:-1], so_far[1][:-1], so_far[0][-1], so_far[1][-1]))
+    cut = int(steps.argmax()) + 1
+    p = float(2 * ndtr(-steps[cut - 1]))
+    # Where whole runs wobble, a step must stand out from the jumps between neighbouring runs as well.
+    jumps = np.delete(np.diff(_run_scores(n, passes)), cut - 1)
+    wobble = float((jumps**2).mean()) / 2 * (1 - 1 / len(n)) if len(jumps) else 0
+    if wobble > 1 and chdtrc(len(jumps), len(jumps) * wobble) < 0.25:
+        p = float(2 * stdtr(len(jumps), -steps[cut - 1] / np.sqrt(wobble)))
+    if p * (len(n) - 1) >= FALSE_ALARMS:
+        return []
+    return [*_cuts(n[:cut], passes[:cut], offset), offset + cut, *_cuts(n[cut:], passes[cut:], offset + cut)]
+
+
+def _shifts(
+    arm: str, runs: pd.DataFrame, own: np.ndarray, cuts: list[int], n: np.ndarray, passes: np.ndarray
+) -> list[Shift]:
+    shifts = []
+    for start, cut, end in zip([0, *cuts], cuts, [*cuts[1:], len(own)], strict=False):
+        first, last, after, final = runs["started"].loc[own[[start, cut - 1, cut, end - 1]]]
+        change = passes[cut:end].sum() / n[cut:end].sum() - passes[start:cut].sum() / n[start:cut].sum()
+        periods = f"{first.isoformat()}..{last.isoformat()}", f"{after.isoformat()}..{final.isoformat()}"
+        shifts.append(Shift(arm, str(runs.at[own[cut], "run"]), after, *periods, float(change)))
+    return shifts
+
+
+@remembered
+def latest_runs(results: Results) -> Results:
+    return results.narrow(~results.runs["arm"].duplicated(keep="last"))
+
+
+@remembered
+def run_rates(results: Results) -> pd.DataFrame:
+    """`results.runs` with each one's passes, graded trials, pass rate and total wall time."""
+    trials = results.columns("run", "passed", "total_wall_ms")
+    groups = trials.groupby("run", observed=False)
+    passes, graded = groups["passed"].sum().to_numpy(int), groups["passed"].count().to_numpy()
+    figures = pd.DataFrame({"passed_runs": passes, "graded_runs": graded})
+    figures["total_wall_ms"] = groups["total_wall_ms"].sum(min_count=1).to_numpy()
+    figures["task_completion"] = figures["passed_runs"] / figures["graded_runs"]
+    return results.runs.join(figures)
+
+
+def best_runs(results: Results) -> Results:
+    """Each arm's run with the highest pass rate among those that measured half their trials; then the newer."""
+    runs = run_rates(results)
+    rate = runs["task_completion"].where(2 * runs["unmeasured"] <= runs["trials"])
+    best = runs.assign(rate=rate).sort_values("rate", kind="stable", na_position="first")
+    return results.narrow(~best["arm"].duplicated(keep="last").sort_index())
