@@ -1,0 +1,249 @@
+"""Read a column's cells as text, truth values, numbers or times, however they are spelled."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import cached_property
+from typing import Any, TypeVar
+
+from evalcore.formats.source import Unreadable
+from evalcore.formats.table.grid import Grid
+from evalcore.formats.table.names import UNITS, meaning, unit_of
+from evalcore.formats.table.options import Ambiguous, Options, listed
+from evalcore.schema import YEAR_MS
+
+T = TypeVar("T")
+
+_BLANK = {
+    "",
+    "-",
+    "--",
+    "–",
+    "—",
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "nan",
+    "<na>",
+    "nat",
+    "null",
+    "none",
+    "nil",
+    "\\n",
+}
+_TRUE = (
+    "true t yes y 1 1.0 1,0 1.00 1,00 100% on x ✓ ✔ ✅ ☑ pass passed correct success succeeded successful ok"
+)
+_TRUE += " resolved solved wahr vrai verdadero verdadeiro vero waar sant prawda истина ja oui sí si sim да 是"
+_FALSE = (
+    "false f no n 0 0.0 0,0 0.00 0,00 0% off ✗ ✘ ❌ ☐ fail failed failure incorrect wrong unresolved unsolved"
+)
+_FALSE += " falsch faux falso onwaar falskt fałsz ложь nein non não nee нет 否"
+_FLAGS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+_NUMBER = re.compile(r"(?:us)?\$?([-+]?[\d.,]*\d[.,]?(?:e[-+]?\d+)?)(%|\$|usd|[a-zµμ]*)")
+_PLAIN = re.compile(r"[-+]?\d*\.?\d+(?:e[-+]?\d+)?|\d+\.")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_SPELLINGS = {
+    ".": re.compile(r"[-+]?(?:\d{1,3}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:e[-+]?\d+)?"),
+    ",": re.compile(r"[-+]?(?:\d{1,3}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[-+]?\d+)?"),
+}
+_CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:[.,]\d+)?)")
+
+
+def text(cell: Any) -> str | None:
+    """The cell as a name, the same whether the file has it as a number or as text. `None` if it is empty."""
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff") or None
+    if cell is None or cell != cell:
+        return None
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def stated(cell: Any) -> str | None:
+    """The cell's text, unless that is one of the ways to write "nothing"."""
+    found = text(cell)
+    return None if found is None or found.lower() in _BLANK else found
+
+
+class Cells:
+    """The columns of one table. A cell that is not what it should be is refused by row and column."""
+
+    def __init__(self, grid: Grid, options: Options) -> None:
+        self.grid, self.options, self.size = grid, options, len(grid.rows)
+        self._flags = _FLAGS | {word.lower(): True for word in options.true_values}
+        self._flags |= {word.lower(): False for word in options.false_values}
+        self._distinct: dict[str, list[Any]] = {}
+        self._own_marks: dict[str, str | None] = {}
+
+    def distinct(self, name: str) -> list[Any]:
+        if name not in self._distinct:
+            self._distinct[name] = list(dict.fromkeys(self.grid.columns[name]))
+        return self._distinct[name]
+
+    def each(self, name: str, read: Callable[[Any], T]) -> list[T]:
+        """Read every different cell once."""
+        values = {}
+        for cell in self.distinct(name):
+            try:
+                values[cell] = read(cell)
+            except Ambiguous as doubt:
+                raise Ambiguous(f"{self.place(name, cell)} {doubt}", doubt.otherwise, **doubt.lines) from None
+            except (ValueError, OverflowError) as error:
+                raise Unreadable(f"{self.place(name, cell)} {error}") from None
+        return list(map(values.__getitem__, self.grid.columns[name]))
+
+    def place(self, name: str, cell: Any) -> str:
+        row = self.grid.rows[self.grid.columns[name].index(cell)]
+        return f"Row {row}, column {listed([name])}: {listed([cell])}"
+
+    def is_empty(self, name: str) -> bool:
+        return not any(map(stated, self.distinct(name)))
+
+    def flag(self, cell: Any) -> bool | None:
+        """The cell as true or false; `None` if it is neither."""
+        return self._flags.get((text(cell) or "").lower().rstrip("\ufe0f"))
+
+    def flags(self, name: str) -> list[bool | None]:
+        def read(cell: Any) -> bool | None:
+            if (flag := self.flag(cell)) is None and stated(cell):
+                raise ValueError("is neither true nor false")
+            return flag
+
+        return self.each(name, read)
+
+    def is_number(self, cell: Any) -> bool:
+        return bool(_NUMBER.fullmatch(_squeezed(cell)))
+
+    def numbers(self, name: str, highest: float = 1e300) -> list[float | None]:
+        """Numbers from 0 up. A percentage is a share, and true and false are 1 and 0."""
+
+        def read(cell: Any) -> float | None:
+            if not self.is_number(cell) and (flag := self.flag(cell)) is not None:
+                return float(flag)
+            value, suffix = self._number(name, cell)
+            if suffix not in ("", "%", "$", "usd"):
+                raise ValueError("is not a number")
+            return _within(value / 100 if value and suffix == "%" else value, highest)
+
+        return self._bare(name, 1, highest) or self.each(name, read)
+
+    def integers(self, name: str, low: int = 0, high: int = 2**31 - 1) -> list[int | None]:
+        # "1.200" can only be twelve hundred here, unless the column gives every number three decimals.
+        padded = all(str(cell).endswith((".000", ",000")) for cell in self.distinct(name) if stated(cell))
+
+        def read(cell: Any) -> int | None:
+            digits = cell if isinstance(cell, str) and cell.isdigit() else _squeezed(cell)
+            value: float | None
+            if digits.removeprefix("-").isdigit() and len(digits) < 30:
+                value = int(digits)
+            elif isinstance(cell, str) and _EITHER.fullmatch(digits) and not padded:
+                value = int(re.sub("[.,]", "", digits))
+            elif (value := self._number(name, cell, bare=True)[0]) is None:
+                return None
+            if not low <= value <= high or value != int(value):
+                raise ValueError(f"is not a whole number from {low:,} to {high:,}")
+            return int(value)
+
+        return self.each(name, read)
+
+    def milliseconds(self, name: str) -> list[float | None]:
+        """Times, by the unit in each cell, else in the options, else in the column's name."""
+        scale = UNITS.get(self.options.units.get(name) or meaning(name).unit or "")
+
+        def read(cell: Any) -> float | None:
+            if isinstance(cell, timedelta):
+                return _within(cell / timedelta(milliseconds=1), YEAR_MS)
+            if isinstance(cell, str) and (clock := _CLOCK.fullmatch(cell.strip())):
+                days, hours, minutes, seconds = (float(n.replace(",", ".")) for n in clock.groups("0"))
+                return _within((((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1e3, YEAR_MS)
+            value, suffix = self._number(name, cell)
+            factor = UNITS.get(unit_of(suffix) or "") if suffix else scale
+            if value is not None and factor is None:
+                if suffix:
+                    raise ValueError("is not a time")
+                doubt = "has no unit, in the cell or in the column's name"
+                raise Ambiguous(doubt, 'or "ms", "us", "ns", "min", "h"', units={name: "s"})
+            return None if value is None or factor is None else _within(value * factor, YEAR_MS)
+
+        return (self._bare(name, scale, YEAR_MS) if scale else None) or self.each(name, read)
+
+    def setting(self, name: str, cell: Any) -> Any:
+        """The cell as JSON would have it, so that a table's CSV and JSON forms give one arm."""
+        if not isinstance(cell, str):
+            return cell if isinstance(cell, bool | int | float) and cell == cell else text(cell)
+        if cell.strip().lower() in ("true", "false"):
+            return self.flag(cell)
+        with suppress(ValueError):
+            # As a version, "1.10" is not 1.1.
+            if not re.search("(?i)version|release", name) and not re.match(r"0\d|\d{16}|.*\de\d", cell):
+                return self._number(name, cell, bare=True)[0] if self.is_number(cell) else text(cell)
+        return text(cell)
+
+    def _bare(self, name: str, scale: float, highest: float) -> list[float | None] | None:
+        """The usual column, of plain numbers in range, read at a tenth of the cost; else `None`."""
+        if self.grid.delimiter and (self.grid.delimiter == ";" or self._mark == ","):
+            return None
+        with suppress(ValueError, TypeError, OverflowError):
+            values = [None if c is None or c == "" else float(c) * scale for c in self.grid.columns[name]]
+            if all(value is None or 0 <= value <= highest for value in values):
+                return values
+        return None
+
+    def _number(self, name: str, cell: Any, *, bare: bool = False) -> tuple[float | None, str]:
+        """The cell's number, and whatever is written after it."""
+        if stated(cell) is None:
+            return None, ""
+        match = _NUMBER.fullmatch(_squeezed(cell))
+        if match is None or (bare and match[2]):
+            raise ValueError("is not a number")
+        digits = match[1]
+        if not isinstance(cell, str):
+            return float(cell), ""
+        if either := _EITHER.fullmatch(digits):
+            usual = "." if either[1] == "." and self.grid.delimiter != ";" else None
+            if (mark := self.options.decimal or self._own_mark(name) or self._mark or usual) is None:
+                doubt = "may have three decimals or a separator of thousands"
+                raise Ambiguous(doubt, f'or "{",."[either[1] == ","]}"', decimal=either[1])
+        elif (mark := _mark_in(digits)) is None:
+            raise ValueError("is not a number")
+        return float(digits.replace(",."[mark == ","], "").replace(",", ".")), match[2]
+
+    def _own_mark(self, name: str) -> str | None:
+        if name not in self._own_marks:
+            self._own_marks[name] = _only_mark(self.distinct(name))
+        return self._own_marks[name]
+
+    @cached_property
+    def _mark(self) -> str | None:
+        """The decimal mark that the file's measurements agree on."""
+        roles = ("score", "cost_usd", "setting")
+        names = [name for name in self.grid.columns if meaning(name).unit or meaning(name).role in roles]
+        return self.options.decimal or _only_mark([c for n in names for c in self.grid.columns[n][:500]])
+
+
+def _squeezed(cell: Any) -> str:
+    return re.sub(r"[\s'’_]", "", (text(cell) or "")[:400].lower()).replace("−", "-")
+
+
+def _mark_in(digits: str) -> str | None:
+    if _PLAIN.fullmatch(digits):
+        return "."
+    if digits.count(",") == 1 and "." not in digits:
+        return ","
+    return next((mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(digits)), None)
+
+
+def _only_mark(cells: list[Any]) -> str | None:
+    matches = (_NUMBER.fullmatch(_squeezed(cell)) for cell in cells if isinstance(cell, str))
+    telling = (m[1] for m in matches if m and re.search("[.,]", m[1]) and not _EITHER.fullmatch(m[1]))
+    marks = set(map(_mark_in, telling)) - {None}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _within(value: float | None, highest: float) -> float | None:
+    if value is not None and not 0 <= value <= highest:
+        raise ValueError("is negative" if value < 0 else "is too large")
+    return value

@@ -1,0 +1,114 @@
+"""CSV and its kin as people save them: find the separator and the header, and square up the rows."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from charset_normalizer import from_bytes
+
+from evalcore.formats.source import MAX_BYTES, Source, Unreadable
+from evalcore.formats.table.grid import Grid, check_size
+from evalcore.formats.table.names import meaning
+from evalcore.formats.table.options import FILE, Options
+
+# A few short names are too little to tell one code page from another, so only the commonest is tried.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_HEAD_CHARS, _HEAD_ROWS, _HEAD_COLUMNS = 2**16, 40, 300
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+
+
+def read_delimited(source: Source, options: Options) -> Grid | None:
+    """The rows below the first line that names columns of trials; `None` if no line near the top does."""
+    encodings = [options.encoding] if options.encoding else _ENCODINGS
+    decoded = from_bytes(source.data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False).best()
+    if decoded is None:
+        if source.suffix not in (".csv", ".tsv"):
+            return None
+        raise Unreadable(f"not text in a known encoding: save it as UTF-8, or name its encoding in {FILE}")
+    text = str(decoded).lstrip("\ufeff").rstrip("\x1a")
+    if (found := _find_header(text[:_HEAD_CHARS], options)) is None:
+        return None
+    delimiter, skip = found
+    names, rows, numbers = _rows(text, delimiter, skip)
+    columns = dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else dict.fromkeys(names, ())
+    return Grid(
+        columns, numbers, lambda i: dict(zip(names, rows[i], strict=True)), range(len(rows)), delimiter
+    )
+
+
+def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
+
+
+def _find_header(head: str, options: Options) -> tuple[str, int] | None:
+    """The separator, and the number of rows above the header, that give the most known names."""
+    named = {name for names in options.roles().values() for name in names}
+    best, found = 0, None
+    for delimiter in ",;\t|":
+        for index, row in enumerate(islice(_records(head, delimiter), _HEAD_ROWS)):
+            cells = {cell.strip() for cell in row[:_HEAD_COLUMNS] if 0 < len(cell) < 200} - {""}
+            known = sum(cell in named or meaning(cell).role is not None for cell in cells)
+            # Values such as "pass" and "error" read like names too, so a later row has to be clearly better.
+            if known > best + (best > 1) and len(row) > 1:
+                best, found = known, (delimiter, index)
+    return found
+
+
+def _rows(text: str, delimiter: str, skip: int) -> tuple[list[str], list[list[str]], list[int]]:
+    records = list(_records(text, delimiter))
+    header, width = records[skip], len(records[skip])
+    check_size(len(records), width)
+    _check_quotes(text, delimiter, records)
+    rows: list[list[str]] = []
+    numbers: list[int] = []
+    for number, row in enumerate(records[skip + 1 :], skip + 2):
+        if not (row and row[0].strip()) and not "".join(row).strip():
+            continue
+        # Files that were joined end to end repeat their header.
+        if row[1:] == header[1:] and row[0].lstrip("\ufeff") == header[0]:
+            continue
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                raise Unreadable(
+                    f"row {number} has {len(row)} cells and the header {width}: "
+                    f"put quotes around a cell that holds {delimiter!r}"
+                )
+            if len(row) == 1 and row[0].startswith("#"):
+                continue
+            cut = number == len(records) and text[-1] not in "\r\n" and (len(row) > 1 or " " not in row[0])
+            if len(row) < width and cut and (not rows or len(records[numbers[-1] - 1]) >= width):
+                raise Unreadable(f"the file is cut short: row {number} has {len(row)} of {width} cells")
+            row = (row + [""] * width)[:width]
+        rows.append(row)
+        numbers.append(number)
+    return _distinct(header), rows, numbers
+
+
+def _check_quotes(text: str, delimiter: str, records: list[list[str]]) -> None:
+    """A quote that is never closed would swallow every row after it."""
+    if '"' not in text or (len(records) >= text.count("\n") + (text[-1] != "\n") and text[-1] == "\n"):
+        return
+    sound = 0
+    with suppress(csv.Error):
+        for _ in _records(text, delimiter, strict=True):
+            sound += 1
+        return
+    if sound == len(records) - 1 or any("\n" in cell for cell in records[sound]):
+        raise Unreadable(f"row {sound + 1} has a quote that is not closed, or the file is cut short there")
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """The names, with a trailing apostrophe for each earlier use, which leaves their meaning as it is."""
+    seen: Counter[str] = Counter()
+    names: list[str] = []
+    for cell in header:
+        name = " ".join(cell.split())
+        names.append(name + "'" * seen[name] if name and seen[name] < 9 else f"unnamed {len(names) + 1}")
+        seen[name] += 1
+    return names

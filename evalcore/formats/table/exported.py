@@ -1,0 +1,125 @@
+"""Read a file that `evalcore export` wrote back into the runs that it came from."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from evalcore.formats.causes import cause_of
+from evalcore.formats.table.cells import Cells, stated
+from evalcore.formats.table.dates import moments
+from evalcore.formats.table.runs import trials_of
+from evalcore.schema import GENERATED, Note, Run, Trial
+
+_TEXTS = ("task", "category", "error", "failed_expectations")
+_FLAGS = ("passed", "inferred", "loop_detected", "stagnation_detected", "uncounted", "replay")
+_COUNTS = ("repeat", "prompt_tokens", "completion_tokens", "transport_retries", "iterations", *GENERATED)
+_TIMES = ("wall_ms", "total_wall_ms", "time_to_first_token_ms", "time_to_first_tool_call_ms")
+_ESCAPE = re.compile(r"(?:^|(?<=[;\t\r\n]))'")
+MARKS = {"arm", "suite", "run", "evalcore_run"}
+
+
+class Description(BaseModel):
+    """What a run's first row says about the run."""
+
+    arm: str
+    label: str
+    suite: str
+    config: dict[str, Any] = {}
+    facts: dict[str, Any] = {}
+    reported: dict[str, float | None] = {}
+    notes: list[Note] = []
+    unfinished: bool = False
+    local_ids: bool = False
+    tasks_not_run: list[str] = []
+    started: datetime | None = None
+    runs_without_trials: list["Description"] = []
+
+
+def read_export(cells: Cells) -> list[Run]:
+    trials = _trials(cells)
+    dates = moments(cells, "started") if "started" in cells.grid.columns else [None] * cells.size
+    descriptions = cells.each("evalcore_run", lambda cell: _description(_text(cells, cell)))
+    members = defaultdict(list)
+    keys = zip(*(_texts(cells, name) for name in ("arm", "suite", "run")), dates, strict=True)
+    for i, key in enumerate(keys):
+        members[key].append(i)
+    of_arm = {description.arm: description for description in descriptions if description}
+    found: list[tuple[Description, datetime | None, list[Trial]]] = []
+    for (arm, suite, _, started), rows in members.items():
+        own = next(filter(None, (descriptions[i] for i in rows)), None)
+        if own and own.arm == arm:
+            found += [(other, other.started, []) for other in own.runs_without_trials]
+        else:
+            # Rows were filtered or renamed since. The arm's full name still keeps them apart from all others.
+            own = Description(arm=arm or "", label=arm or "", suite=suite or "")
+            if (like := of_arm.get(own.arm)) is not None:
+                own = own.model_copy(
+                    update=like.model_dump(include={"label", "suite", "config", "local_ids"})
+                )
+        found.append((own, started, [trials[i] for i in rows]))
+    return [_run(*run, part) for part, run in enumerate(found)]
+
+
+def _run(about: Description, started: datetime | None, trials: list[Trial], part: int) -> Run:
+    return Run(
+        label=about.label,
+        trials=trials,
+        suite=about.suite,
+        config=about.config,
+        facts=about.facts,
+        started=started,
+        reported=about.reported,
+        notes=about.notes,
+        tasks=about.tasks_not_run,
+        unfinished=about.unfinished,
+        local_ids=about.local_ids,
+        part=part,
+    )
+
+
+def _description(written: str | None) -> Description | None:
+    try:
+        return Description.model_validate_json(written) if written else None
+    except ValidationError:
+        raise ValueError("is not the description of a run that evalcore wrote: empty the cell") from None
+
+
+def _trials(cells: Cells) -> list[Trial]:
+    columns: dict[str, Sequence[Any]] = {"item": cells.grid.items}
+    for name in cells.grid.columns:
+        if name in _TEXTS:
+            columns[name] = _texts(cells, name)
+        elif cells.distinct(name) in ([None], [""]):
+            continue
+        elif name in _FLAGS:
+            columns[name] = cells.flags(name)
+        elif name in _COUNTS:
+            columns[name] = cells.integers(name)
+        elif name in _TIMES:
+            columns[name] = cells.milliseconds(name)
+        elif name in ("score", "tool_match_score", "cost_usd"):
+            columns[name] = cells.numbers(name, 1e9 if name == "cost_usd" else 1)
+        elif name == "seed":
+            columns[name] = cells.integers(name, -(2**63), 2**63 - 1)
+        elif name == "unmeasured":
+            columns[name] = cells.each(
+                name, lambda cell: cause_of(cause) if (cause := stated(cell)) else None
+            )
+    if "total_wall_ms" in columns:
+        columns["wall_ms"] = columns.pop("total_wall_ms")
+    return trials_of(columns)
+
+
+def _texts(cells: Cells, name: str) -> list[str | None]:
+    return cells.each(name, lambda cell: _text(cells, cell))
+
+
+def _text(cells: Cells, cell: Any) -> str | None:
+    """The text as it was before the CSV was made safe for spreadsheets."""
+    if cells.grid.delimiter:
+        return _ESCAPE.sub("", cell) if cell else None
+    return None if cell is None else str(cell)
