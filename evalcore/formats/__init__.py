@@ -4,13 +4,24 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Protocol, cast
 
+from evalcore.formats.paths import side_file
 from evalcore.formats.source import NotAResult, Source, Unreadable
 from evalcore.schema import Detail, Run
 
-# In the order they are asked. A table is any list of rows, so it comes last.
+# In the order they are asked. The first three claim their large files without building the whole JSON
+# value, which the others then share. A table is any list of rows, so it comes last.
 _MODULES = (
     "eval_core",
+    "inspect",
+    "tau2",
     "gglib",
+    "promptfoo",
+    "harbor",
+    "terminal_bench",
+    "tau_bench",
+    "vllm",
+    "llmperf",
+    "table",
 )
 
 
@@ -30,6 +41,8 @@ def _formats() -> Iterator[Format]:
 
 def read(source: Source) -> tuple[str, list[Run]]:
     """The name of the file's format, and its runs. Raises `NotAResult` if no format claims it."""
+    if what := side_file(source):
+        raise NotAResult(what)
     if not source.data or source.data.isspace():
         raise Unreadable("the file is empty")
     if source.data.startswith(b"version https://git-lfs"):

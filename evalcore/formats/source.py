@@ -33,6 +33,7 @@ class Source:
 
     def __init__(self, path: Path, data: bytes | None = None) -> None:
         self.path = path
+        self.on_disk = data is None
         if data is not None:
             self.data = data
         self.suffix = path.suffix.lower()
@@ -78,13 +79,17 @@ class Source:
 
         For large files of which the model wants little: a valid one never becomes Python objects whole.
         """
-        if "json" not in self.__dict__ and all(f'"{key}"'.encode() in self.data for key in keys):
+        if "json" not in self.__dict__ and json.detect_encoding(self.data).startswith("utf-8"):
+            if not all(f'"{key}"'.encode() in self.data for key in keys):
+                return None
             with suppress(ValidationError):
                 return adapter(model).validate_json(self.data)
         return adapter(model).validate_python(self.json) if self.has(*keys) else None
 
     def beside(self, path: Path) -> "Source | None":
         """Another file that this one's reading depends on, or `None` while there is no such file."""
+        if not self.on_disk:
+            return None
         self.needs[str(path)] = stamp_of(str(path))
         return Source(path) if path.is_file() else None
 

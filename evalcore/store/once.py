@@ -20,9 +20,10 @@ def count_once(parts: pd.DataFrame, trials: pa.Table, of_part: np.ndarray) -> tu
         replay = pc.fill_null(trials["replay"], False).to_numpy()[rows]
         # A retry supersedes what it repeats. Among replays, the original counts, or else the first.
         if key == "uid":
-            order = np.lexsort(
-                (-started[part] * parts["dated"].to_numpy()[part], ~parts["dated"].to_numpy()[part])
-            )
+            dated = parts["dated"].to_numpy()[part]
+            # A log that was scored afterwards keeps the date of its unscored original.
+            ungraded = trials["passed"].is_null().to_numpy()[rows]
+            order = np.lexsort((ungraded, -started[part] * dated, ~dated))
         else:
             order = np.lexsort((started[part], replay))
         ranked = pd.DataFrame({"key": trials[key].take(rows).to_numpy(), "part": part}).take(order)
@@ -34,7 +35,7 @@ def count_once(parts: pd.DataFrame, trials: pa.Table, of_part: np.ndarray) -> tu
 
 
 def _copied_parts(parts: pd.DataFrame) -> np.ndarray:
-    """Of parts with the same content in different files, the one with the most columns counts, then the oldest."""
+    """Of parts alike in different files, the one with the most columns counts, then the oldest."""
     original = np.full(len(parts), -1)
     twins = parts[parts["fingerprint"].duplicated(keep=False) & ~parts["grouped"]]
     twins = twins[["fingerprint", "file", "columns"]].sort_values("columns", ascending=False, kind="stable")

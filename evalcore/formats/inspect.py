@@ -1,0 +1,266 @@
+"""Inspect AI logs, `.eval` and `.json`: finished, running, killed and retried."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from evalcore.formats import common, inspect_scores, paths
+from evalcore.formats.inspect_models import Log, Sample, Spec, Usage
+from evalcore.formats.inspect_samples import raw_sample, read_log
+from evalcore.formats.inspect_scores import Choice, Measure
+from evalcore.formats.source import NotAResult, Source, Unreadable, fingerprint
+from evalcore.schema import Cause, Detail, Note, Run, Trial
+
+NAME = "Inspect"
+
+_NO_MODEL = "none/none"
+_LIMITS = [f"{kind}_limit" for kind in ("message", "token", "turn", "time", "working", "cost")]
+# A retry often changes these, and none of them changes what the model is asked.
+_NOT_THE_ARM = {
+    *("max_retries", "max_transient_retries", "max_connections", "adaptive_connections"),
+    *("timeout", "attempt_timeout", "stream_idle_timeout", "seed"),
+}
+_ATTACHMENT = "attachment://"
+_in_log = lru_cache(maxsize=2**14)(fingerprint)
+
+
+def read(source: Source) -> list[Run] | None:
+    if (log := read_log(source)) is None:
+        return _turn_down(source)
+    spec, samples = log["eval"], log.get("samples") or []
+    given = [inspect_scores.values(sample) for sample in samples]
+    choice = inspect_scores.choose(log, given)
+    trials = _trials(log, samples, given, choice.measure)
+    reported = _reported(log, choice.measure, trials)
+    if not trials and not reported.get("runs"):
+        cause = (log.get("error") or {}).get("message")
+        status = (log.get("status") or "started") + (f": {cause[:200]}" if cause else "")
+        raise NotAResult(f"an Inspect log without samples or results ({status})")
+    unnamed = spec["model"] == _NO_MODEL
+    stand_in = choice.measure if choice.passed_over else None
+    run = Run(
+        label=paths.folder_name(source.path.parent) or paths.stem(source.path) if unnamed else spec["model"],
+        trials=trials,
+        # Logs that are judged by different scorers must not share a ranking.
+        suite=f"{spec['task']} ({stand_in})" if stand_in else spec["task"],
+        config=_config(log) | (paths.place(source.path.parent) if unnamed else {}),
+        facts={
+            "model": spec["model"],
+            "status": log.get("status") or "started",
+            "scorer": str(choice.measure or ""),
+            "dataset": (spec.get("dataset") or {}).get("name"),
+            "Inspect version": (spec.get("packages") or {}).get("inspect_ai"),
+        },
+        started=spec["created"],
+        reported=reported,
+        notes=list(_notes(log, choice, trials)),
+        tasks=(spec.get("dataset") or {}).get("sample_ids"),
+        unfinished=log.get("status") != "success" or not trials,
+        local_ids=True,
+        named_by_path=unnamed,
+    )
+    return [run]
+
+
+def _turn_down(source: Source) -> list[Run] | None:
+    if source.suffix == ".eval" and source.json is None:
+        raise Unreadable("not an Inspect log: expected a zip archive with header.json or _journal/start.json")
+    listing = source.path.name in ("listing.json", "logs.json", "eval-set.json") and source.has()
+    if listing and (source.has("eval_set_id") or all(k.endswith((".eval", ".json")) for k in source.json)):
+        raise NotAResult("Inspect's list of the logs in a folder")
+    return None
+
+
+def _by_vitals(spec: Spec) -> bool:
+    """The R package claims to be Inspect, which leaves `task_file` out rather than empty."""
+    return "vitals" in (spec.get("packages") or {}) or spec.get("task_file") == ""
+
+
+def _generation(log: Log) -> dict[str, Any]:
+    return (log["eval"].get("model_generate_config") or {}) | (log["plan"].get("config") or {})
+
+
+def _config(log: Log) -> dict[str, Any]:
+    spec, steps = log["eval"], log["plan"].get("steps") or []
+    client = (spec.get("model_args") or {}) | _generation(log)
+    roles = spec.get("model_roles") or {}
+    own = {
+        "task": spec.get("task_args"),
+        "solver": ", ".join(step["solver"] for step in steps),
+        "step": {f"{n}.{step['solver']}": step.get("params") for n, step in enumerate(steps, 1)},
+    }
+    return {
+        **common.client_settings({key: value for key, value in client.items() if key not in _NOT_THE_ARM}),
+        **{name: (spec.get("config") or {}).get(name) for name in _LIMITS},
+        **common.without_carriers(own),
+        "task version": None if spec.get("task_version") == "0" else spec.get("task_version"),
+        "base URL": spec.get("model_base_url"),
+        "role": {role: m.get("model") for role, m in roles.items() if isinstance(m, dict)},
+    }
+
+
+def _trials(
+    log: Log, samples: Sequence[Sample], given: Sequence[dict[Measure, Any]], measure: Measure | None
+) -> list[Trial]:
+    spec = log["eval"]
+    vitals, task_id = _by_vitals(spec), spec.get("task_id")
+    # A retry keeps the task id. vitals can give separate runs the same one.
+    run = fingerprint(
+        task_id, spec["task"], spec["model"], spec["created"] if vitals or not task_id else None
+    )
+    seed = _generation(log).get("seed") if all(sample["epoch"] == 1 for sample in samples) else None
+    trials = []
+    for sample, values in zip(samples, given, strict=True):
+        usage, retries = _usage(sample, spec["model"]), sample.get("error_retries")
+        trial = Trial(
+            task=sample["id"],
+            repeat=sample["epoch"],
+            seed=seed,
+            uid=run ^ _in_log(sample["id"], sample["epoch"]),
+            wall_ms=common.millis(sample.get("total_time")),
+            time_to_first_tool_call_ms=None if vitals else _first_call_ms(sample),
+            prompt_tokens=usage.get("input_tokens"),
+            completion_tokens=usage.get("output_tokens"),
+            cost_usd=usage.get("total_cost"),
+            transport_retries=sample.get("retries") if retries is None else len(retries),
+        )
+        score = inspect_scores.number(values.get(measure)) if measure else None
+        if score is not None:
+            trial.update(common.graded(score))
+            if not trial["passed"]:
+                trial["failed_expectations"] = str(measure)
+        if sample.get("error"):
+            trial["unmeasured"], trial["error"] = _failure(sample)
+            trial["uncounted"] = score is None
+        elif sample.get("invalidation") is not None:
+            trial["unmeasured"], trial["error"] = "ungraded", "The sample was marked invalid."
+        elif measure and score is None:
+            trial["unmeasured"], trial["error"] = "ungraded", f"{measure} gave no score."
+            trial["uncounted"] = True
+        elif limit := sample.get("limit"):
+            trial["error"] = f"Reached the {limit if isinstance(limit, str) else limit['type']} limit."
+        trials.append(trial)
+    return trials
+
+
+def _usage(sample: Sample, model: str) -> Usage:
+    """The arm's own usage, without a grader's. vitals names the arm `solver (model)`."""
+    used = sample.get("model_usage") or {}
+    own = used.get(model) or next((usage for name, usage in used.items() if f"({name})" in model), None)
+    return own or Usage()
+
+
+def _first_call_ms(sample: Sample) -> float | None:
+    events = sample.get("events") or []
+    for event in events:
+        if event.get("event") == "tool":
+            start = sample.get("started_at") or events[0].get("timestamp")
+            return common.elapsed_ms(start, event.get("timestamp"))
+    return None
+
+
+def _failure(sample: Sample) -> tuple[Cause, str]:
+    """An errored sample's cause and message. Behind a `RetryError` is the last model call's own error."""
+    error = sample.get("error") or ""
+    text, trace = (error, "") if isinstance(error, str) else (error.get("message"), error.get("traceback"))
+    calls = [event for event in sample.get("events") or () if event.get("event") == "model"]
+    refusal = common.as_text(calls[-1].get("error")) if calls else None
+    text = text or "The sample failed without a message."
+    if "RetryError" in text:
+        # The address of an object would make every such message a different one.
+        text = refusal or re.sub(r" at 0x[0-9a-fA-F]+", "", text)
+    if re.search(r"(?i)cancel|interrupt", text):
+        return "interrupted", text
+    if not sample.get("model_usage"):
+        return "never reached", text
+    if "scorer(" in (trace or ""):
+        return "ungraded", text
+    return "interrupted" if refusal else "harness crashed", text
+
+
+def _reported(log: Log, measure: Measure | None, trials: Sequence[Trial]) -> dict[str, float | None]:
+    results = log.get("results") or {}
+    planned, completed = results.get("total_samples"), results.get("completed_samples")
+    figures = {"runs": planned} | inspect_scores.metrics(log)
+    if planned is not None and completed is not None:
+        figures["unmeasured_runs"] = max(planned - completed, 0)
+    if (measure or not trials) and (stored := inspect_scores.stored_mean(log, measure)):
+        name, mean = stored
+        mean /= 100 if name == "accuracy" and _by_vitals(log["eval"]) else 1
+        if 0 <= mean <= 1:
+            all_or_nothing = all(t.get("score") in (0, 1, None) for t in trials) if trials else name != "mean"
+            figures |= {"mean_score": mean, "task_completion": mean if all_or_nothing else None}
+    return figures
+
+
+def _notes(log: Log, choice: Choice, trials: Sequence[Trial]) -> Iterator[Note]:
+    spec, status = log["eval"], log.get("status") or "started"
+    if status != "success":
+        ids, epochs = (spec.get("dataset") or {}).get("sample_ids"), (spec.get("config") or {}).get("epochs")
+        planned = f" of {len(ids) * (epochs if isinstance(epochs, int) else 1)}" if ids else ""
+        state = {"started": "is still running or was killed", "cancelled": "was cancelled"}.get(status)
+        text = f"The run {state or 'ended in an error'}. Its log holds {len(trials)}{planned} samples."
+        cause = (log.get("error") or {}).get("message") or ""
+        yield Note("Unfinished", f"{text} {cause[:300]}".strip(), warning=True)
+    if choice.passed_over:
+        used = f"{choice.measure} is used instead" if choice.measure else "the trials have no score"
+        names = ", ".join(map(str, choice.passed_over))
+        yield Note("Scores outside 0 to 1", f"The values of {names} are not from 0 to 1, so {used}.", True)
+    if choice.others:
+        names = ", ".join(map(str, choice.others))
+        yield Note("Several scores", f"Passes go by {choice.measure}. Each trial's detail also has {names}.")
+    lost = [trial for trial in trials if trial.get("unmeasured")]
+    if scored := sum(trial.get("score") is not None for trial in lost):
+        text = f"Inspect scored {scored} samples that measured nothing, and its own figure can include them."
+        yield Note("Inspect's figure", text)
+    elif lost and log.get("results") and any(trial["repeat"] != 1 for trial in trials):
+        text = "Inspect averages each sample's epochs first, so with epochs missing its figure can differ."
+        yield Note("Inspect's figure", text)
+
+
+def detail(source: Source, item: int) -> Detail:
+    sample = raw_sample(source, item)
+    attachments = sample.pop("attachments", None) or {}
+    # Events repeat the whole conversation at every model call, with the requests' headers.
+    bulk = ("events", "events_data", "timelines", "error_retries")
+    sample = _attach({key: value for key, value in sample.items() if key not in bulk}, attachments)
+    messages = [_message(message) for message in sample.pop("messages", None) or ()]
+    asked, error = sample.get("input"), sample.get("error")
+    if isinstance(asked, list):
+        asked = "\n\n".join(_message(message)["content"] or "" for message in asked)
+    return Detail(
+        input=asked,
+        output=(sample.get("output") or {}).get("completion") or common.last_reply(messages),
+        error=error.get("traceback") or error.get("message") if isinstance(error, dict) else error,
+        expectations=list(_expectations(sample)),
+        messages=messages,
+        raw=common.without_carriers(sample),
+    )
+
+
+def _attach(value: Any, attachments: dict[str, Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _attach(item, attachments) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_attach(item, attachments) for item in value]
+    if isinstance(value, str) and value.startswith(_ATTACHMENT):
+        return attachments.get(value.removeprefix(_ATTACHMENT), value)
+    return value
+
+
+def _message(message: dict[str, Any]) -> dict[str, Any]:
+    calls = [(c.get("id"), c.get("function"), c.get("arguments")) for c in message.get("tool_calls") or ()]
+    content = common.parts_text(message.get("content"))
+    if error := message.get("error") or message.get("tool_error"):
+        content = f"{content or ''}\n{error.get('message') if isinstance(error, dict) else error}".strip()
+    answers = message.get("tool_call_id") if message["role"] == "tool" else None
+    return common.message(message["role"], content, calls, answers)
+
+
+def _expectations(sample: Any) -> Iterator[tuple[str, bool | None]]:
+    target = f" (target: {common.as_text(sample['target'])})" if sample.get("target") else ""
+    for measure, value in inspect_scores.values(sample).items():
+        score = inspect_scores.number(value)
+        held = common.is_full(score) if score is not None and 0 <= score <= 1 else None
+        yield f"{measure}: {common.as_text(value) or 'no score'}{target}", held
