@@ -56,7 +56,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     """The frame's columns as UTF-8 CSV. Text that a spreadsheet would run gets an apostrophe before it."""
     columns = [_column(frame.iloc[:, i]) for i in range(frame.shape[1])]
     buffer = io.BytesIO()
-    _write_safe(pa.table(columns, names=[_inert(str(name)) for name in frame.columns]), buffer)
+    pyarrow.csv.write_csv(pa.table(columns, names=[_inert(str(name)) for name in frame.columns]), buffer)
     return buffer.getvalue()
 
 
@@ -78,13 +78,14 @@ def _inert(text: str) -> str:
 
 
 def _write_csv(table: pa.Table, file: BinaryIO) -> None:
-    columns = [_each_text(c.combine_chunks(), _inert) if c.type == pa.string() else c for c in table.columns]
-    _write_safe(pa.table(columns, names=table.column_names), file)
-
-
-def _write_safe(table: pa.Table, file: BinaryIO) -> None:
-    # Every text is quoted, which keeps an empty one apart from an absent one.
-    pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(quoting_style="needed"))
+    # An apostrophe by itself is how a spreadsheet tells an empty text from an empty cell.
+    columns = [
+        _each_text(column.combine_chunks(), lambda text: _inert(text) or "'")
+        if column.type == pa.string()
+        else column
+        for column in table.columns
+    ]
+    pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file)
 
 
 def _write_jsonl(table: pa.Table, file: BinaryIO) -> None:

@@ -9,9 +9,10 @@ from evalcore.formats.table.cells import Cells, stated
 from evalcore.formats.table.delimited import read_delimited
 from evalcore.formats.table.exported import MARKS, read_export
 from evalcore.formats.table.grid import Grid
-from evalcore.formats.table.mapping import candidates, trial_rows
+from evalcore.formats.table.mapping import candidates
 from evalcore.formats.table.options import FILE, Ambiguous, Options, advice, options_for
 from evalcore.formats.table.records import read_json, read_parquet
+from evalcore.formats.table.rows import trial_rows
 from evalcore.formats.table.runs import runs_of
 from evalcore.schema import Detail, Run
 
@@ -33,7 +34,7 @@ def read(source: Source) -> list[Run] | None:
             if grid.columns.keys() >= MARKS:
                 runs = read_export(Cells(grid, options))
             else:
-                runs = runs_of(trial_rows(grid, options), source.path)
+                runs = runs_of(trial_rows(grid, options), source)
         except Ambiguous as doubt:
             doubts.append(doubt)
             options = options.plus(doubt.lines)

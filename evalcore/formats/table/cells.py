@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from typing import Any, TypeVar
@@ -16,32 +17,12 @@ from evalcore.schema import YEAR_MS
 
 T = TypeVar("T")
 
-_BLANK = {
-    "",
-    "-",
-    "--",
-    "–",
-    "—",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "nan",
-    "<na>",
-    "nat",
-    "null",
-    "none",
-    "nil",
-    "\\n",
-}
-_TRUE = (
-    "true t yes y 1 1.0 1,0 1.00 1,00 100% on x ✓ ✔ ✅ ☑ pass passed correct success succeeded successful ok"
-)
-_TRUE += " resolved solved wahr vrai verdadero verdadeiro vero waar sant prawda истина ja oui sí si sim да 是"
-_FALSE = (
-    "false f no n 0 0.0 0,0 0.00 0,00 0% off ✗ ✘ ❌ ☐ fail failed failure incorrect wrong unresolved unsolved"
-)
-_FALSE += " falsch faux falso onwaar falskt fałsz ложь nein non não nee нет 否"
+_BLANK = {"-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "<na>", "nat", "null", "none", "nil", "\\n"}
+_TRUE = """true t yes y 1 1.0 1,0 1.00 1,00 100% on x ✓ ✔ ✅ ☑ pass passed correct success succeeded
+    successful ok resolved solved wahr vrai verdadero verdadeiro vero waar sant prawda истина
+    ja oui sí si sim да 是"""
+_FALSE = """false f no n 0 0.0 0,0 0.00 0,00 0% off ✗ ✘ ❌ ☐ fail failed failure incorrect wrong unresolved
+    unsolved falsch faux falso onwaar falskt fałsz ложь nein non não nee нет 否"""
 _FLAGS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _NUMBER = re.compile(r"(?:us)?\$?([-+]?[\d.,]*\d[.,]?(?:e[-+]?\d+)?)(%|\$|usd|[a-zµμ]*)")
 _PLAIN = re.compile(r"[-+]?\d*\.?\d+(?:e[-+]?\d+)?|\d+\.")
@@ -77,6 +58,21 @@ class Cells:
         self._flags |= {word.lower(): False for word in options.false_values}
         self._distinct: dict[str, list[Any]] = {}
         self._own_marks: dict[str, str | None] = {}
+
+    def without(self, drop: list[bool], what: str) -> "Cells":
+        return Cells(self.grid.without(drop, what), self.options) if any(drop) else self
+
+    def merge(self, names: list[str]) -> bool:
+        """Fill the first column's gaps from the others, unless two of them differ in some row."""
+        merged = []
+        for row in zip(*(self.grid.columns[name] for name in names), strict=True):
+            said = {text(c) if (flag := self.flag(c)) is None else flag: c for c in row if stated(c)}
+            if len(said) > 1:
+                return False
+            merged.append(next(iter(said.values()), row[0]))
+        self.grid = replace(self.grid, columns=self.grid.columns | {names[0]: merged})
+        self._distinct.pop(names[0], None)
+        return True
 
     def distinct(self, name: str) -> list[Any]:
         if name not in self._distinct:

@@ -87,5 +87,5 @@ def _from_text(written: str, *, day_first: bool) -> datetime | None:
 @lru_cache(maxsize=4096)
 def _parsed(written: str, day_first: bool) -> datetime | None:
     # A zone's abbreviation can stand for several offsets, so only a stated offset counts.
-    moment = parser.parse(written, datetime.min, dayfirst=day_first, tzinfos=lambda _, offset: offset)
+    moment = parser.parse(written, default=datetime.min, dayfirst=day_first, tzinfos=lambda _, offset: offset)
     return moment if moment.year > 1 else None

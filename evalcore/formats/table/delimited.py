@@ -2,20 +2,22 @@
 
 import csv
 import io
+import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from math import inf
 
 from charset_normalizer import from_bytes
 
 from evalcore.formats.source import MAX_BYTES, Source, Unreadable
-from evalcore.formats.table.grid import Grid, check_size
+from evalcore.formats.table.grid import Columns, Grid, check_size
 from evalcore.formats.table.names import meaning
 from evalcore.formats.table.options import FILE, Options
 
 # A few short names are too little to tell one code page from another, so only the commonest is tried.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_CODE_PAGE = "cp1252"
 _HEAD_CHARS, _HEAD_ROWS, _HEAD_COLUMNS = 2**16, 40, 300
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
@@ -23,8 +25,11 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 def read_delimited(source: Source, options: Options) -> Grid | None:
     """The rows below the first line that names columns of trials; `None` if no line near the top does."""
-    encodings = [options.encoding] if options.encoding else _ENCODINGS
-    decoded = from_bytes(source.data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False).best()
+    usual = [json.detect_encoding(source.data).removesuffix("-sig"), _CODE_PAGE]
+    encodings = [options.encoding] if options.encoding else usual
+    readings = from_bytes(source.data, cp_isolation=encodings, threshold=inf, preemptive_behaviour=False)
+    # By likelihood alone, a lone "✓" in UTF-8 loses to "âœ“".
+    decoded = min(readings, key=lambda reading: reading.encoding == _CODE_PAGE, default=None)
     if decoded is None:
         if source.suffix not in (".csv", ".tsv"):
             return None
@@ -34,7 +39,7 @@ def read_delimited(source: Source, options: Options) -> Grid | None:
         return None
     delimiter, skip = found
     names, rows, numbers = _rows(text, delimiter, skip)
-    columns = dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else dict.fromkeys(names, ())
+    columns: Columns = dict(zip(names, zip(*rows, strict=True), strict=False))
     return Grid(
         columns, numbers, lambda i: dict(zip(names, rows[i], strict=True)), range(len(rows)), delimiter
     )

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,13 +10,10 @@ from pydantic import BaseModel, ValidationError
 from evalcore.formats.causes import cause_of
 from evalcore.formats.table.cells import Cells, stated
 from evalcore.formats.table.dates import moments
-from evalcore.formats.table.runs import trials_of
-from evalcore.schema import GENERATED, Note, Run, Trial
+from evalcore.formats.table.runs import measurements, trials_of
+from evalcore.schema import Note, Run, Trial
 
 _TEXTS = ("task", "category", "error", "failed_expectations")
-_FLAGS = ("passed", "inferred", "loop_detected", "stagnation_detected", "uncounted", "replay")
-_COUNTS = ("repeat", "prompt_tokens", "completion_tokens", "transport_retries", "iterations", *GENERATED)
-_TIMES = ("wall_ms", "total_wall_ms", "time_to_first_token_ms", "time_to_first_tool_call_ms")
 _ESCAPE = re.compile(r"(?:^|(?<=[;\t\r\n]))'")
 MARKS = {"arm", "suite", "run", "evalcore_run"}
 
@@ -89,28 +85,25 @@ def _description(written: str | None) -> Description | None:
 
 
 def _trials(cells: Cells) -> list[Trial]:
-    columns: dict[str, Sequence[Any]] = {"item": cells.grid.items}
-    for name in cells.grid.columns:
+    names = [name for name in cells.grid.columns if cells.distinct(name) not in ([None], [""])]
+    # An unmeasured trial has its time only in the total.
+    roles = {"wall_time" if n == "total_wall_ms" else n.removesuffix("_ms"): [n] for n in names}
+    if "wall_ms" in names:
+        roles.setdefault("wall_time", ["wall_ms"])
+    columns = measurements(cells, roles) | {"item": cells.grid.items}
+    for name in names:
         if name in _TEXTS:
             columns[name] = _texts(cells, name)
-        elif cells.distinct(name) in ([None], [""]):
-            continue
-        elif name in _FLAGS:
+        elif name in ("passed", "inferred", "uncounted", "replay"):
             columns[name] = cells.flags(name)
-        elif name in _COUNTS:
+        elif name == "repeat":
             columns[name] = cells.integers(name)
-        elif name in _TIMES:
-            columns[name] = cells.milliseconds(name)
-        elif name in ("score", "tool_match_score", "cost_usd"):
-            columns[name] = cells.numbers(name, 1e9 if name == "cost_usd" else 1)
-        elif name == "seed":
-            columns[name] = cells.integers(name, -(2**63), 2**63 - 1)
+        elif name == "score":
+            columns[name] = cells.numbers(name, 1)
         elif name == "unmeasured":
             columns[name] = cells.each(
                 name, lambda cell: cause_of(cause) if (cause := stated(cell)) else None
             )
-    if "total_wall_ms" in columns:
-        columns["wall_ms"] = columns.pop("total_wall_ms")
     return trials_of(columns)
 
 

@@ -8,10 +8,12 @@ from evalcore.formats.source import Unreadable
 
 MAX_CELLS = 100_000_000
 
+Columns = dict[str, Sequence[Any]]
+
 
 @dataclass(frozen=True)
 class Grid:
-    columns: Mapping[str, Sequence[Any]]
+    columns: Columns
     """Cells as the file has them, all hashable. Nested names are joined by dots."""
     rows: Sequence[int]
     """Each row's number in the file, from 1, for messages."""
@@ -24,8 +26,6 @@ class Grid:
     """The numbers of the rows that are no trials, by what they are."""
 
     def without(self, drop: Sequence[bool], what: str) -> "Grid":
-        if not any(drop):
-            return self
         keep = [i for i, dropped in enumerate(drop) if not dropped]
         return replace(
             self,

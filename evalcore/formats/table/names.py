@@ -4,6 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+Roles = dict[str, list[str]]
+"""Column names by role. A role that no column plays is missing."""
+
 UNITS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3, "min": 6e4, "h": 3.6e6}
 """Milliseconds in each unit of time."""
 _UNIT_WORDS = {
@@ -94,6 +97,7 @@ _INCIDENTAL = re.compile(
     r".*\b(tokens?|count|num|n|calls|chars|words|len|length|retries|tps|throughput|cost|usd|cached|logprobs?"
     r"|id|uuid|index|idx|unnamed|row|at|time|timestamp|date|path|file|filename|url|log|source|notes?|comments?"
     r"|reason|details|explanation|rationale|feedback|answer|expected|target|gold|reference|stdout|stderr"
+    r"|duration|latency|elapsed|chunks|bytes|loss|memory|rss"
     r"|simulated|inferred|expectations|warnings|detected|replay|uncounted|error|exit|confidence)\b.*|"
 )
 

@@ -9,15 +9,13 @@ from typing import Any
 import pyarrow as pa
 
 from evalcore.formats.source import MAX_BYTES, Source, Unreadable
-from evalcore.formats.table.grid import Grid, check_size
+from evalcore.formats.table.grid import Columns, Grid, check_size
 from evalcore.formats.table.names import CONTEXT, OUTCOMES, TIMES, meaning
 from evalcore.formats.table.options import Options
 
 _LISTS = ("runs", "trials", "repeats", "attempts", "results", "samples", "rows", "records", "cases", "data")
 _DEPTH = 4
 _RARE_COLUMNS = 200
-
-Columns = dict[str, Sequence[Any]]
 
 
 def read_json(document: Any) -> Grid | None:
@@ -47,7 +45,9 @@ def read_parquet(source: Source, options: Options) -> Grid | None:
         ).read()
     except (pa.ArrowException, OSError) as error:
         raise Unreadable(f"damaged or incomplete Parquet ({str(error)[:120]})") from error
-    cells = {name: _cells(column) for name, column in zip(table.column_names, table.columns, strict=True)}
+    cells: Columns = {
+        name: _cells(column) for name, column in zip(table.column_names, table.columns, strict=True)
+    }
 
     def row(item: int) -> dict[str, Any]:
         return {name: values[item] for name, values in cells.items()}

@@ -1,79 +1,84 @@
 """Turn a table's rows into runs of trials."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from pathlib import Path
-from typing import Any, cast
+from hashlib import blake2b
+from typing import cast
 
-import numpy as np
-
-from evalcore.formats.source import NotAResult
-from evalcore.formats.table.arms import Layout, codes, groups
+from evalcore.formats.common import mark_copies
+from evalcore.formats.paths import arm_name, place
+from evalcore.formats.source import NotAResult, Source
 from evalcore.formats.table.cells import Cells, text
 from evalcore.formats.table.dates import moments
-from evalcore.formats.table.mapping import Roles, assign
-from evalcore.formats.table.names import TIMES
+from evalcore.formats.table.grid import Columns
+from evalcore.formats.table.layout import Layout
+from evalcore.formats.table.mapping import assign
+from evalcore.formats.table.names import TIMES, Roles
 from evalcore.formats.table.options import FILE
-from evalcore.formats.table.outcomes import Columns, outcomes
-from evalcore.schema import Note, Run, Trial
+from evalcore.formats.table.pooling import groups, kinds
+from evalcore.formats.table.unmeasured import outcomes
+from evalcore.formats.table.verdicts import endings
+from evalcore.schema import GENERATED, Note, Run, Trial
+
+_COUNTS = ("prompt_tokens", "completion_tokens", "transport_retries", "iterations", *GENERATED)
 
 
-def runs_of(cells: Cells, path: Path) -> list[Run]:
+def runs_of(cells: Cells, source: Source) -> list[Run]:
     """One run for each arm, or for each of its run ids."""
     roles = assign(cells)
     layout = Layout(cells, roles)
-    columns = _measurements(cells, roles) | ({"task": layout.tasks} if layout.tasks else {})
-    ended, notes = outcomes(cells, roles, columns)
-    _refuse_leaderboard(cells, layout, ended)
-    trials = trials_of(columns | ended | {"item": cells.grid.items, "repeat": _repeats(layout)})
+    _refuse_leaderboard(layout)
+    columns = measurements(cells, roles)
+    # A first token or tool call that never came is often written as 0.
+    columns |= {name: [ms or None for ms in columns[name]] for name in columns if name.startswith("time_to")}
+    ended, notes = outcomes(cells, roles, columns, endings(cells, roles, has_tasks=bool(layout.tasks)))
+    if "category" in roles:
+        columns["category"] = cells.each(roles["category"][0], text)
+    trials = trials_of(columns | ended | _places(layout))
     dates = moments(cells, roles["started"][0]) if "started" in roles else None
+    nameless = not layout.labels
+    # Without times, two models' files can well be equal without one being a copy.
+    if nameless and any(columns.get("wall_ms", ())):
+        mark_copies(trials, blake2b(source.data).hexdigest())
+    name = arm_name(source.path, source.path.stem if source.suffix[1:].isalpha() else source.path.name)
     notes += _left_out(cells)
-    facts = {"columns": {role: ", ".join(names) for role, names in roles.items() if role != "summary"}}
-    timed = any(columns.get("wall_ms", ()))
+    facts = {"column for": {role: ", ".join(names) for role, names in roles.items() if role != "summary"}}
     runs = []
     for arm in layout.arms():
-        tasks = sorted({layout.tasks[i] for i in arm.rows.tolist()}) if layout.tasks else None
-        pieces = [arm.rows]
-        if layout.run is not None:
-            pieces = [arm.rows[at] for at in groups(np.unique(layout.run[arm.rows], return_inverse=True)[1])]
+        tasks = sorted({layout.tasks[i] for i in arm.rows.tolist()}) if layout.tasks else []
+        numbered = bool(tasks) and all(map(str.isdigit, tasks))
+        pieces = [arm.rows] if layout.run is None else [arm.rows[at] for at in groups(layout.run[arm.rows])]
         for part, rows in enumerate(piece.tolist() for piece in pieces):
-            runs.append(
-                Run(
-                    label=arm.label or _name_of(path),
-                    trials=[trials[i] for i in rows],
-                    suite=arm.suite,
-                    config=arm.config,
-                    facts=facts,
-                    started=_earliest([dates[i] for i in rows]) if dates else None,
-                    notes=notes,
-                    tasks=tasks,
-                    local_ids=bool(tasks) and all(map(str.isdigit, tasks or ())),
-                    # Without times, two models' files can well be equal without one being a copy.
-                    named_by_path=arm.label is None and timed,
-                    part=part,
-                )
+            run = Run(
+                label=arm.label or name,
+                trials=[trials[i] for i in rows],
+                suite=arm.suite,
+                config=(place(source.path.parent) if nameless else {}) | arm.config,
+                facts=facts,
+                started=_earliest([dates[i] for i in rows]) if dates else None,
+                notes=notes,
+                tasks=tasks,
+                local_ids=numbered,
+                part=part,
             )
+            runs.append(run)
     return runs
 
 
-def trials_of(columns: Mapping[str, Sequence[Any]]) -> list[Trial]:
+def trials_of(columns: Columns) -> list[Trial]:
     filled = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
     names = list(filled)
-    return cast(
-        list[Trial], [dict(zip(names, row, strict=True)) for row in zip(*filled.values(), strict=True)]
-    )
+    rows = zip(*filled.values(), strict=True)
+    return cast(list[Trial], [dict(zip(names, row, strict=True)) for row in rows])
 
 
-def _measurements(cells: Cells, roles: Roles) -> Columns:
+def measurements(cells: Cells, roles: Roles) -> Columns:
+    """The trials' columns that need only be read, under their names in `Trial`."""
     columns: Columns = {}
     for role, (name, *_) in roles.items():
         if role in TIMES:
-            times = cells.milliseconds(name)
-            # A first token or call that never came is often written as 0.
-            columns |= (
-                {"wall_ms": times} if role == "wall_time" else {f"{role}_ms": [t or None for t in times]}
-            )
-        elif role in ("prompt_tokens", "completion_tokens", "transport_retries", "iterations"):
+            columns["wall_ms" if role == "wall_time" else f"{role}_ms"] = cells.milliseconds(name)
+        elif role in _COUNTS:
             columns[role] = cells.integers(name)
         elif role in ("loop_detected", "stagnation_detected"):
             columns[role] = cells.flags(name)
@@ -81,28 +86,27 @@ def _measurements(cells: Cells, roles: Roles) -> Columns:
             columns[role] = cells.numbers(name, 1e9 if role == "cost_usd" else 1)
         elif role == "seed":
             columns[role] = cells.integers(name, -(2**63), 2**63 - 1)
-        elif role == "category":
-            columns[role] = cells.each(name, text)
     return columns
 
 
-def _refuse_leaderboard(cells: Cells, layout: Layout, ended: Columns) -> None:
-    graded = set(ended["score"]) <= {0, 1, None} and any(passed is not None for passed in ended["passed"])
-    if not (layout.tasks or graded or cells.options.trials) and layout.arm.max() + 1 == cells.size:
-        raise NotAResult(f"a table of summaries, one row an arm; if they are trials, say so in {FILE}")
+def _refuse_leaderboard(layout: Layout) -> None:
+    graded = "passed" in layout.roles or "status" in layout.roles
+    if not (layout.tasks or graded or layout.cells.options.trials) and layout.arm_count == layout.cells.size:
+        raise NotAResult(f"a table of summaries, with one row an arm; if they are trials, say so in {FILE}")
 
 
-def _repeats(layout: Layout) -> Sequence[int | None]:
-    """The stated repeats, if they tell all of an arm's trials of a task apart."""
-    size = layout.cells.size
-    if layout.repeat is not None and layout.tasks:
-        keys = [key for key in (layout.cell, layout.run, layout.repeat) if key is not None]
-        if codes(*keys, size=size).max() + 1 == size:
-            return cast(list[int], (layout.repeat + 1).tolist())
-    return [None] * size
+def _places(layout: Layout) -> Columns:
+    """Each trial's task, its repeat if the stated ones tell a pool's trials apart, and where its row is."""
+    columns: Columns = {"item": layout.cells.grid.items}
+    if layout.tasks:
+        columns["task"] = layout.tasks
+        keys = [key for key in (layout.run, layout.repeat) if key is not None]
+        if layout.repeat is not None and kinds(layout.pool, *keys) == layout.cells.size:
+            columns["repeat"] = (layout.repeat + 1).tolist()
+    return columns
 
 
-def _earliest(dates: list[datetime | None]) -> datetime | None:
+def _earliest(dates: Sequence[datetime | None]) -> datetime | None:
     stated = list(filter(None, dates))
     alike = len({date.tzinfo is None for date in stated}) < 2
     return min(stated if alike else (date.astimezone() for date in stated), default=None)
@@ -113,9 +117,3 @@ def _left_out(cells: Cells) -> Iterator[Note]:
         numbers = list(dict.fromkeys(rows))
         shown = ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
         yield Note("Rows left out", f"These rows of the file are {what}, and not trials: {shown}.")
-
-
-def _name_of(path: Path) -> str:
-    """The file's name with its folder's, so that like-named files of two jobs stay two arms."""
-    stem = path.stem if path.suffix[1:].isalpha() else path.name
-    return "/".join(filter(None, [path.parent.name, stem]))
