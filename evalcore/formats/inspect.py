@@ -254,8 +254,9 @@ def _message(message: dict[str, Any]) -> dict[str, Any]:
     content = common.parts_text(message.get("content"))
     if error := message.get("error") or message.get("tool_error"):
         content = f"{content or ''}\n{error.get('message') if isinstance(error, dict) else error}".strip()
-    answers = message.get("tool_call_id") if message["role"] == "tool" else None
-    return common.message(message["role"], content, calls, answers)
+    # vitals gives the result of a tool no role.
+    role = message.get("role") or "tool"
+    return common.message(role, content, calls, message.get("tool_call_id") if role == "tool" else None)
 
 
 def _expectations(sample: Any) -> Iterator[tuple[str, bool | None]]:

@@ -37,8 +37,7 @@ class Benchmark(TypedDict, total=False):
     mean_e2el_ms: Millis | None
     median_e2el_ms: Millis | None
     ttfts: list[Seconds | None]
-    # A gap can come out just below zero when the clock is adjusted.
-    itls: list[list[Figure]]
+    itls: list[list[Seconds]]
     input_lens: list[Count | None]
     output_lens: list[Count | None]
     errors: list[str | None]

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 def count_once(parts: pd.DataFrame, trials: pa.Table, of_part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which trials to keep; and for each part that keeps none, the part that has them (else -1)."""
-    original = _copied_parts(parts)
+    with_uid = np.bincount(of_part[trials["uid"].is_valid().to_numpy()], minlength=len(parts)) > 0
+    original = _copied_parts(parts.assign(with_uid=with_uid))
     keep = original[of_part] < 0
     counted_in = np.full(len(parts), -1)
     started = parts["started"].to_numpy().astype(np.int64)
@@ -38,8 +39,10 @@ def _copied_parts(parts: pd.DataFrame) -> np.ndarray:
     """Of parts alike in different files, the one with the most columns counts, then the oldest."""
     original = np.full(len(parts), -1)
     twins = parts[parts["fingerprint"].duplicated(keep=False) & ~parts["grouped"]]
-    twins = twins[["fingerprint", "file", "columns"]].sort_values("columns", ascending=False, kind="stable")
+    twins = twins[["fingerprint", "file", "with_uid", "columns"]]
+    twins = twins.sort_values(["with_uid", "columns"], ascending=False, kind="stable")
     first = twins.assign(index=twins.index).groupby("fingerprint")[["index", "file"]].transform("first")
-    copy = twins["file"] != first["file"]
+    # Where trials say which they are, two runs with the same outcomes are still two runs.
+    copy = (twins["file"] != first["file"]) & ~twins["with_uid"]
     original[twins.index[copy]] = first.loc[copy, "index"]
     return original
