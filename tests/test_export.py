@@ -90,6 +90,8 @@ def test_pandas_finds_no_score_for_an_unmeasured_trial(tmp_path, form):
 def test_an_export_that_was_filtered_still_keeps_its_arms_apart(tmp_path):
     export_trials(results_of(*RECORDS[:3]), tmp_path / "out.csv")
     pd.read_csv(tmp_path / "out.csv").query("task != 't0'").to_csv(tmp_path / "out.csv", sep=";")
+    with (tmp_path / "out.csv").open("a") as file:
+        file.write(";Total\n")
 
     assert sorted(score_arms(load(tmp_path))["runs"]) == [2, 4]
 

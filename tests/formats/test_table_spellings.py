@@ -35,6 +35,8 @@ SAVED = {
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "spaces": CLEAN.replace(",", " , ").replace("a ,  b", "a, b"),
     "header case": "Model,Task,Passed?,Latency (s),Output Tokens,DATE\n" + FIRST + SECOND,
+    "units below the names": HEADER.replace("_s", "") + ",,,[s],tokens,\n" + FIRST + SECOND,
+    "exponents": CLEAN.replace("true", "1E+00").replace("false", "０").replace("1200", "1.2E+03"),
     "yes and no": CLEAN.replace("true", "Yes").replace("false", "N"),
     "ticks": CLEAN.replace("true", "✔️").replace("false", "❌"),
     "whole floats": CLEAN.replace("true", "1.0").replace("false", "0.0").replace("1200", "1200.0"),

@@ -18,10 +18,10 @@ from evalcore.schema import YEAR_MS
 T = TypeVar("T")
 
 _BLANK = {"-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "<na>", "nat", "null", "none", "nil", "\\n"}
-_TRUE = """true t yes y 1 1.0 1,0 1.00 1,00 100% on x ✓ ✔ ✅ ☑ pass passed correct success succeeded
+_TRUE = """true t yes y 1 100% on x ✓ ✔ ✅ ☑ pass passed correct success succeeded
     successful ok resolved solved wahr vrai verdadero verdadeiro vero waar sant prawda истина
     ja oui sí si sim да 是"""
-_FALSE = """false f no n 0 0.0 0,0 0.00 0,00 0% off ✗ ✘ ❌ ☐ fail failed failure incorrect wrong unresolved
+_FALSE = """false f no n 0 0% off ✗ ✘ ❌ ☐ fail failed failure incorrect wrong unresolved
     unsolved falsch faux falso onwaar falskt fałsz ложь nein non não nee нет 否"""
 _FLAGS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _NUMBER = re.compile(r"(?:us)?\$?([-+]?[\d.,]*\d[.,]?(?:e[-+]?\d+)?)(%|\$|usd|[a-zµμ]*)")
@@ -100,7 +100,8 @@ class Cells:
 
     def flag(self, cell: Any) -> bool | None:
         """The cell as true or false; `None` if it is neither."""
-        return self._flags.get((text(cell) or "").lower().rstrip("\ufe0f"))
+        word = unicodedata.normalize("NFKC", (text(cell) or "")[:100]).lower().rstrip("\ufe0f")
+        return self._flags.get(re.sub(r"^([01])([.,]0*)?(e[-+]?0+)?$", r"\1", word))
 
     def flags(self, name: str) -> list[bool | None]:
         def read(cell: Any) -> bool | None:
@@ -131,9 +132,9 @@ class Cells:
         padded = all(str(cell).endswith((".000", ",000")) for cell in self.distinct(name) if stated(cell))
 
         def read(cell: Any) -> int | None:
-            digits = cell if isinstance(cell, str) and cell.isdigit() else _squeezed(cell)
+            digits = str(cell) if str(cell).isdecimal() else _squeezed(cell)
             value: float | None
-            if digits.removeprefix("-").isdigit() and len(digits) < 30:
+            if digits.removeprefix("-").isdecimal() and len(digits) < 30:
                 value = int(digits)
             elif isinstance(cell, str) and _EITHER.fullmatch(digits) and not padded:
                 value = int(re.sub("[.,]", "", digits))
@@ -221,7 +222,8 @@ class Cells:
 
 
 def _squeezed(cell: Any) -> str:
-    return re.sub(r"[\s'’_]", "", (text(cell) or "")[:400].lower()).replace("−", "-")
+    written = unicodedata.normalize("NFKC", (text(cell) or "")[:400])
+    return re.sub(r"[\s'’_]", "", written.lower()).replace("−", "-")
 
 
 def _mark_in(digits: str) -> str | None:

@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 
 from evalcore.formats.source import MAX_BYTES, Source, Unreadable
 from evalcore.formats.table.grid import Columns, Grid, check_size
-from evalcore.formats.table.names import meaning
+from evalcore.formats.table.names import meaning, unit_of, words
 from evalcore.formats.table.options import FILE, Options
 
 # A few short names are too little to tell one code page from another, so only the commonest is tried.
@@ -92,7 +92,24 @@ def _rows(text: str, delimiter: str, skip: int) -> tuple[list[str], list[list[st
             row = (row + [""] * width)[:width]
         rows.append(row)
         numbers.append(number)
+    if rows and _are_units(rows[0]):
+        header = [_with_unit(name, unit) for name, unit in zip(header, rows.pop(0), strict=True)]
+        numbers.pop(0)
     return _distinct(header), rows, numbers
+
+
+def _are_units(row: list[str]) -> bool:
+    """Whether the row below the header only gives units, as "ms" or "[s]"."""
+    said = [" ".join(words(cell)) for cell in row]
+    return (
+        any(map(unit_of, said))
+        and all(not s or unit_of(s) or s in ("usd", "tokens") for s in said)
+        and not said[0]
+    )
+
+
+def _with_unit(name: str, unit: str) -> str:
+    return f"{name} {unit}" if unit_of(" ".join(words(unit))) and not meaning(name).unit else name
 
 
 def _check_quotes(text: str, delimiter: str, records: list[list[str]]) -> None:

@@ -36,7 +36,8 @@ class Description(BaseModel):
 
 
 def read_export(cells: Cells) -> list[Run]:
-    trials = _trials(cells)
+    cells = cells.without(cells.each("run", lambda cell: not stated(cell)), "without a run")
+    trials, notes = _trials(cells), cells.grid.notes()
     dates = moments(cells, "started") if "started" in cells.grid.columns else [None] * cells.size
     descriptions = cells.each("evalcore_run", lambda cell: _description(_text(cells, cell)))
     members = defaultdict(list)
@@ -57,10 +58,12 @@ def read_export(cells: Cells) -> list[Run]:
                     update=like.model_dump(include={"label", "suite", "config", "local_ids"})
                 )
         found.append((own, started, [trials[i] for i in rows]))
-    return [_run(*run, part) for part, run in enumerate(found)]
+    return [_run(*run, part, notes) for part, run in enumerate(found)]
 
 
-def _run(about: Description, started: datetime | None, trials: list[Trial], part: int) -> Run:
+def _run(
+    about: Description, started: datetime | None, trials: list[Trial], part: int, notes: list[Note]
+) -> Run:
     return Run(
         label=about.label,
         trials=trials,
@@ -69,7 +72,7 @@ def _run(about: Description, started: datetime | None, trials: list[Trial], part
         facts=about.facts,
         started=started,
         reported=about.reported,
-        notes=about.notes,
+        notes=about.notes + notes,
         tasks=about.tasks_not_run,
         unfinished=about.unfinished,
         local_ids=about.local_ids,

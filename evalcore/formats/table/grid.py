@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalcore.formats.source import Unreadable
+from evalcore.schema import Note
 
 MAX_CELLS = 100_000_000
 
@@ -34,6 +35,16 @@ class Grid:
             items=[self.items[i] for i in keep],
             left_out={**self.left_out, what: [row for row, d in zip(self.rows, drop, strict=True) if d]},
         )
+
+    def notes(self) -> list[Note]:
+        notes = []
+        for what, rows in self.left_out.items():
+            numbers = list(dict.fromkeys(rows))
+            shown = ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
+            notes.append(
+                Note("Rows left out", f"These rows of the file are {what}, and not trials: {shown}.")
+            )
+        return notes
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -1,6 +1,6 @@
 """Turn a table's rows into runs of trials."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from hashlib import blake2b
 from typing import cast
@@ -18,7 +18,7 @@ from evalcore.formats.table.options import FILE
 from evalcore.formats.table.pooling import groups, kinds
 from evalcore.formats.table.unmeasured import outcomes
 from evalcore.formats.table.verdicts import endings
-from evalcore.schema import GENERATED, Note, Run, Trial
+from evalcore.schema import GENERATED, Run, Trial
 
 _COUNTS = ("prompt_tokens", "completion_tokens", "transport_retries", "iterations", *GENERATED)
 
@@ -41,7 +41,7 @@ def runs_of(cells: Cells, source: Source) -> list[Run]:
     if nameless and any(columns.get("wall_ms", ())):
         mark_copies(trials, blake2b(source.data).hexdigest())
     name = arm_name(source.path, source.path.stem if source.suffix[1:].isalpha() else source.path.name)
-    notes += _left_out(cells)
+    notes += cells.grid.notes()
     facts = {"column for": {role: ", ".join(names) for role, names in roles.items() if role != "summary"}}
     runs = []
     for arm in layout.arms():
@@ -110,10 +110,3 @@ def _earliest(dates: Sequence[datetime | None]) -> datetime | None:
     stated = list(filter(None, dates))
     alike = len({date.tzinfo is None for date in stated}) < 2
     return min(stated if alike else (date.astimezone() for date in stated), default=None)
-
-
-def _left_out(cells: Cells) -> Iterator[Note]:
-    for what, rows in cells.grid.left_out.items():
-        numbers = list(dict.fromkeys(rows))
-        shown = ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
-        yield Note("Rows left out", f"These rows of the file are {what}, and not trials: {shown}.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from evalcore.formats.common import is_full
+from evalcore.formats.source import Unreadable
 from evalcore.formats.table.cells import Cells, stated, text
 from evalcore.formats.table.mishaps import is_mishap
 from evalcore.formats.table.names import Roles, meaning, words
@@ -63,6 +64,8 @@ def _verdicts(cells: Cells, name: str, *, inverted: bool) -> list[bool | None]:
     filled = [cell for cell in cells.distinct(name) if stated(cell)]
     if odd := [cell for cell in filled if cells.flag(cell) is None and not is_mishap(cell)]:
         doubt = f"{cells.place(name, odd[0])} is neither true nor false"
+        if re.search(r"[\d#]", str(odd[0])):
+            raise Unreadable(doubt)
         otherwise = "move those that mean a pass to true_values"
         raise Ambiguous(doubt, otherwise, false_values=[text(cell) for cell in odd[:20]])
     # A sheet may tick the passes and leave the rest blank, or tick them and cross out the rest.
