@@ -26,7 +26,7 @@ class Description(BaseModel):
     suite: str
     config: dict[str, Any] = {}
     facts: dict[str, Any] = {}
-    reported: dict[str, float | None] = {}
+    reported: dict[str, int | float | None] = {}
     notes: list[Note] = []
     unfinished: bool = False
     local_ids: bool = False

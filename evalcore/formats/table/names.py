@@ -95,10 +95,9 @@ _SUMMARY = re.compile(
 )
 _INCIDENTAL = re.compile(
     r".*\b(tokens?|count|num|n|calls|chars|words|len|length|retries|tps|throughput|cost|usd|cached|logprobs?"
-    r"|id|uuid|index|idx|unnamed|row|at|time|timestamp|date|path|file|filename|url|log|source|notes?|comments?"
-    r"|remarks?|description"
+    r"|id|uuid|index|idx|unnamed|row|at|time|timestamp|date|path|file|filename|url|log|source|notes?"
     r"|reason|details|explanation|rationale|feedback|answer|expected|target|gold|reference|stdout|stderr"
-    r"|duration|latency|elapsed|chunks|bytes|loss|memory|rss"
+    r"|comments?|remarks?|description|duration|latency|elapsed|chunks|bytes|loss|memory|rss"
     r"|simulated|inferred|expectations|warnings|detected|replay|uncounted|error|exit|confidence)\b.*|"
 )
 
