@@ -1,0 +1,1 @@
+"""Run cases against an agent, grade them, and save or upload the records."""
