@@ -165,7 +165,15 @@ def test_known_settings_make_arms_by_themselves():
 
 @pytest.mark.parametrize(
     ("name", "one", "other"),
-    [("retriever", "bm25", "dense"), ("rank", 8, 16), ("prompt", "terse", "kind"), ("run", "old", "new")],
+    [
+        ("retriever", "bm25", "dense"),
+        ("rank", 8, 16),
+        ("prompt", "terse", "kind"),
+        ("run", "old", "new"),
+        ("num_docs", 5, 10),
+        ("pipeline_id", "p1", "p2"),
+        ("state", "warm", "cold"),
+    ],
 )
 def test_rows_that_a_column_tells_apart_are_never_pooled(tmp_path, name, one, other):
     rows = [f"m,{task},{value},{value == one}" for task in "abc" for value in (one, other)]
@@ -278,6 +286,11 @@ def test_a_status_grades_only_where_nothing_else_does():
 
     assert column(alone, "passed") == [True, False, None, False]
     assert column(beside, "passed") == [False, True, None]
+
+
+def test_a_spent_time_budget_is_a_failure_and_another_budget_another_arm():
+    results = table("model,task,passed,timed_out,timeout_s", "m,a,,true,30", "m,a,1,false,60")
+    assert passes(results) == {"m · timeout_s=30": (0, 1, 1), "m · timeout_s=60": (1, 1, 1)}
 
 
 def test_a_load_test_gets_no_pass_rate():

@@ -97,6 +97,7 @@ def test_another_code_page_can_be_named(tmp_path):
         ("model,task,passed,passed\nm,a,1,0\n", "differ"),
         ("model,task,passed\nm,a,1\n,b,0\n", 'Row 3, column "model": empty'),
         ("model,task,passed\nm,a,1\nm,,0\n", 'Row 3, column "task": empty'),
+        ("model,task,passed,date\nm,a,1,9999-12-31\n", "outside the years"),
         ("model,task,ms\nm,a,-3\n", "is negative"),
         ("model,task,ms\nm,a,1e99\n", "is too large"),
         ("model,task,score\nm,a,1\nm,b,-0.5\n", "is negative"),

@@ -162,7 +162,8 @@ class Cells:
                 if suffix:
                     raise ValueError("is not a time")
                 doubt = "has no unit, in the cell or in the column's name"
-                raise Ambiguous(doubt, 'or "ms", "us", "ns", "min", "h"', units={name: "s"})
+                likely = "ms" if value >= 100 else "s"
+                raise Ambiguous(doubt, "one of ns, us, ms, s, min, h", units={name: likely})
             return None if value is None or factor is None else _within(value * factor, YEAR_MS)
 
         return (self._bare(name, scale, YEAR_MS) if scale else None) or self.each(name, read)

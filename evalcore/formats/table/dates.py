@@ -43,7 +43,13 @@ def moments(cells: Cells, name: str) -> list[datetime | None]:
         except (ValueError, OverflowError):
             raise Ambiguous("is not a date", "or write dates as 2026-03-21 18:23", ignore=[name]) from None
 
-    return cells.each(name, read)
+    return cells.each(name, lambda cell: _in_range(read(cell)))
+
+
+def _in_range(moment: datetime | None) -> datetime | None:
+    if moment and not 1970 < moment.year < 2200:
+        raise ValueError("is outside the years 1971 to 2199")
+    return moment
 
 
 def _day_first(cells: Cells, name: str) -> bool | None:

@@ -8,7 +8,16 @@ import numpy as np
 
 from evalcore.formats.source import Unreadable
 from evalcore.formats.table.cells import Cells, stated, text
-from evalcore.formats.table.names import IDENTITY, OUTCOMES, Roles, is_incidental, leaf, meaning, words
+from evalcore.formats.table.names import (
+    IDENTITY,
+    OUTCOMES,
+    Roles,
+    is_bookkeeping,
+    is_by_product,
+    leaf,
+    meaning,
+    words,
+)
 from evalcore.formats.table.options import Ambiguous, listed
 from evalcore.formats.table.pooling import Pools, codes, groups, kinds
 from evalcore.redact import is_secret, scrub
@@ -149,12 +158,19 @@ class Layout:
     def _unused(self) -> list[str]:
         """Columns that play no role, and may record a choice."""
         taken = {name for names in (*self.roles.values(), *self.chosen.values()) for name in names}
-        free = [name for name in self.cells.grid.columns if name not in taken and meaning(name).role is None]
-        return [name for name in free if not is_incidental(name) and not is_secret(name)]
+        # A "state" or a "timeout" whose cells do not bear the name out is as good as unknown.
+        free = [
+            n
+            for n in self.cells.grid.columns
+            if n not in taken and meaning(n).role in (None, "status", "error")
+        ]
+        return [name for name in free if not is_bookkeeping(name) and not is_secret(name)]
 
     def _is_fixed(self, name: str) -> bool:
         """Whether the column has one value for each arm, so that another file's rows could differ in it."""
-        if len(self.cells.distinct(name)) > self.arm_count or self.cells.size < 2 * self.arm_count:
+        if is_by_product(name) or self.cells.size < 2 * self.arm_count:
+            return False
+        if len(self.cells.distinct(name)) > self.arm_count:
             return False
         return kinds(self.arm, self._coded(name)) == self.arm_count
 
@@ -167,10 +183,16 @@ class Layout:
         roles = [role for role in ("category", "input") if role not in self.chosen and self.tasks]
         about_tasks = [name for role in roles for name in self.roles.get(role, [])]
         for name in self._unused() + about_tasks:
-            values = [cell for cell in self.cells.distinct(name)[:50] if stated(cell)]
-            if len(self.cells.distinct(name)) > 1 and pools.divided_by(
-                self._coded(name), numeric=all(map(self.cells.is_number, values)), given=name in about_tasks
-            ):
+            values = self.cells.distinct(name)
+            if is_by_product(name) and name not in about_tasks:
+                divides = 1 < len(values) <= pools.sizes.max() and pools.crossed_by(self._coded(name))
+            else:
+                numeric = all(self.cells.is_number(cell) for cell in values[:50] if stated(cell))
+                given = name in about_tasks
+                divides = len(values) > 1 and pools.divided_by(
+                    self._coded(name), numeric=numeric, given=given
+                )
+            if divides:
                 raise self._doubt(name)
 
     def _doubt(self, name: str) -> Ambiguous:

@@ -31,6 +31,7 @@ _ROLES = {
         "provider|backend|engine|temperature|temp|top[pk]|minp|quant|quantization|precision|gpu|device|hardware"
         "|(reasoning)?effort|thinking|systemprompt|prompt(version|variant|template|style)|modelversion"
         "|checkpoint|max(new|output|completion)?tokens|max(steps|turns)|batchsize|concurrency|parallel|qps"
+        "|(checkpoint|adapter|lora|weights|model)(id|path|file)|(thinking|token|step|time)(budget|limit)"
         "|requestrate|(n|num|few)?shots?|context(length|size|window)"
     ],
     "suite": [f"(suite|dataset|benchmark|eval){_ID}?"],
@@ -55,7 +56,8 @@ _ROLES = {
     "tool_match_score": ["toolmatchscore"],
     "unmeasured": ["(is)?(unmeasured|outage|infra(structure)?(error|failure))"],
     "error": [
-        "(is|has)?(error|err|errors|errored|exception)(message|msg|text|type|code|reason)?|failurereason"
+        "(is|has)?(error|err|errors|errored|exception)(message|msg|text|type|code|reason)?|failurereason",
+        "(is)?timed?out",
     ],
     "wall_time": [
         "wall(clock)?(time)?|(e2e|endtoend|total|request)?(latency|duration)|elapsed(time)?"
@@ -93,13 +95,17 @@ _SUMMARY = re.compile(
     rf"(?=.*\b({_STATISTIC})\b).*\b({_MEASURE})\b.*|{_STATISTIC}|pass (at )?(\d+|k)|n|count|total"
     r"|(n|num|total) (samples|trials|runs|tasks|prompts|requests|questions|examples|correct|passed)"
 )
-_INCIDENTAL = re.compile(
-    r".*\b(tokens?|count|num|n|calls|chars|words|len|length|retries|tps|throughput|cost|usd|cached|logprobs?"
-    r"|id|uuid|index|idx|unnamed|row|at|time|timestamp|date|path|file|filename|url|log|source|notes?"
-    r"|reason|details|explanation|rationale|feedback|answer|expected|target|gold|reference|stdout|stderr"
-    r"|comments?|remarks?|description|duration|latency|elapsed|chunks|bytes|loss|memory|rss"
-    r"|simulated|inferred|expectations|warnings|detected|replay|uncounted|error|exit|confidence)\b.*|"
+_BOOKKEEPING = re.compile(
+    r".*\b(uuid|index|idx|unnamed|row|at|timestamp|date|log|notes?|comments?|remarks?|description|simulated"
+    r"|reason|details|explanation|rationale|feedback|answer|result|expected|target|gold|reference|stdout|stderr"
+    r"|inferred|expectations|detected|replay|uncounted|errors?|exit)\b.*|(session|batch|trace) id|"
 )
+_BY_PRODUCT = re.compile(
+    r".*\b(tokens?|count|num|n|calls|chars|words|len|length|retries|tps|throughput|cost|usd|cached|logprobs?"
+    r"|id|time|path|file|filename|url|source|duration|latency|elapsed|chunks|bytes|loss|memory|rss|warnings"
+    r"|confidence|truncated)\b.*"
+)
+_LIMIT = re.compile(r"\w+ (limit|budget)|timeout|\w+ timeout")
 
 
 class Meaning(NamedTuple):
@@ -153,6 +159,8 @@ def _flat_meaning(parts: list[str]) -> Meaning:
         return Meaning(None)
     if _SUMMARY.fullmatch(" ".join(parts)):
         return Meaning("summary", unit=unit)
+    if unit and _LIMIT.fullmatch(" ".join(parts)):
+        return Meaning("setting", unit=unit)
     roles = ["score"] if unit == "%" else TIMES if unit else _ROLES
     joined = "".join(parts)
     fits = ((rank, role) for role in roles for rank, p in enumerate(_ROLES[role]) if re.fullmatch(p, joined))
@@ -160,6 +168,11 @@ def _flat_meaning(parts: list[str]) -> Meaning:
     return Meaning(role, rank, unit)
 
 
-def is_incidental(name: str) -> bool:
-    """Whether a column without a role is named like a by-product of a trial, and not like a choice."""
-    return bool(meaning(name).unit or _INCIDENTAL.fullmatch(" ".join(words(leaf(name)))))
+def is_bookkeeping(name: str) -> bool:
+    """Whether a column without a role only numbers, dates or remarks on its rows."""
+    return bool(_BOOKKEEPING.fullmatch(" ".join(words(leaf(name)))))
+
+
+def is_by_product(name: str) -> bool:
+    """Whether a column without a role is named like what a trial leaves behind."""
+    return bool(meaning(name).unit or _BY_PRODUCT.fullmatch(" ".join(words(leaf(name)))))

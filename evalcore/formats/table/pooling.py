@@ -47,6 +47,16 @@ class Pools:
         self.arm, self.pool, self.sizes, self.has_tasks = arm, pool, np.bincount(pool), has_tasks
         self.passes = codes(arm, *passes) if passes and kinds(pool, *passes) == len(pool) else None
 
+    def crossed_by(self, column: np.ndarray) -> bool:
+        """Whether the column's values lie too neatly for chance: by whole passes, or evenly in each pool."""
+        if self.passes is not None and kinds(self.passes) < len(column):
+            by_pass = kinds(self.passes, column) == kinds(self.passes)
+            return by_pass and kinds(self.arm) < kinds(self.arm, column) < kinds(self.passes)
+        pairs = codes(self.pool, column)
+        levels = kinds(column)
+        equally = np.bincount(pairs) * levels == self.sizes[_owners(self.pool, pairs)]
+        return 1 < levels <= len(column) / 2 and bool(equally.mean() >= 0.9)
+
     def divided_by(self, column: np.ndarray, *, numeric: bool, given: bool) -> bool:
         """Whether the column varies within pools as a choice does, and not as a result does.
 

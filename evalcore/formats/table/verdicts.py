@@ -106,10 +106,15 @@ def _scores(cells: Cells, roles: Roles) -> list[float | None]:
 def _errors(cells: Cells, roles: Roles, verdict: str | None, *, served: bool) -> list[str | None]:
     """What went wrong in each row, from every column that can say so."""
 
-    def error(cell: Any) -> str | None:
-        if (text(cell) or "").lower() in ("[]", "{}", "ok", "success"):
-            return None
-        return stated(cell) if (flag := cells.flag(cell)) is None else "error" if flag else None
+    def error(name: str) -> list[str | None]:
+        raised = "timeout" if meaning(name)[:2] == ("error", 1) else "error"
+
+        def read(cell: Any) -> str | None:
+            if (text(cell) or "").lower() in ("[]", "{}", "ok", "success"):
+                return None
+            return stated(cell) if (flag := cells.flag(cell)) is None else raised if flag else None
+
+        return cells.each(name, read)
 
     def status(name: str) -> list[str | None]:
         # Where another column grades, a status of "failed" says that the trial did not run through.
@@ -120,7 +125,7 @@ def _errors(cells: Cells, roles: Roles, verdict: str | None, *, served: bool) ->
         )
 
     statuses = dict.fromkeys([*roles.get("status", []), *filter(None, [verdict])])
-    found = [cells.each(name, error) for name in roles.get("error", [])] + list(map(status, statuses))
+    found = [*map(error, roles.get("error", [])), *map(status, statuses)]
     found = [column for column in found if any(column)]
     if len(found) < 2:
         return found[0] if found else [None] * cells.size
