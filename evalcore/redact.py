@@ -38,7 +38,7 @@ def redact(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {k: HIDDEN if v and is_secret(str(k)) else redact(v) for k, v in value.items()}
     if isinstance(value, list | tuple):
-        return [redact(item) for item in value]
+        return (list if isinstance(value, list) else tuple)(map(redact, value))
     return value
 
 

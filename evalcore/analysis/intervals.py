@@ -8,13 +8,13 @@ CONFIDENCE = 0.95
 UPPER = (1 + CONFIDENCE) / 2
 
 
-def rate_intervals(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Per group: the tasks it attempted, and Wilson's interval for its pass rate.
+def rate_intervals(trials: pd.DataFrame, keys: list[str], column: str = "passed") -> pd.DataFrame:
+    """Per group: the tasks it attempted, and Wilson's interval for its pass rate or mean score.
 
     Repeats of one task are not independent, so the sample size is an effective one, between the number of
     tasks and the number of trials.
     """
-    by_task = trials.groupby(list(dict.fromkeys([*keys, "task"])), dropna=False)["passed"]
+    by_task = trials.groupby(list(dict.fromkeys([*keys, "task"])), dropna=False)[column]
     cells = pd.DataFrame({"passes": by_task.sum(), "n": by_task.count()}).astype(float)
     named = cells.index.get_level_values("task").notna()
     cells = cells.assign(mean=cells["passes"] / cells["n"], named=named, unnamed=cells["n"] * ~named)

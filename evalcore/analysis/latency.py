@@ -82,7 +82,11 @@ def distribution(results: Results, measure: str) -> Distribution:
         "replays",
         "untimed",
     ]
-    arms = pd.DataFrame(rows, columns=columns).sort_values(["median", "arm"], ignore_index=True)
+    arms = (
+        pd.DataFrame(rows, columns=columns)
+        .astype({"slow": "Int64"})
+        .sort_values(["median", "arm"], ignore_index=True)
+    )
     slowest = results.all_trials.take(slow).sort_values(measure, ascending=False, kind="stable")
     medians = slowest["arm"].astype("str").map(arms.set_index("arm")["median"]).astype(float)
     multiple = slowest[measure] / medians.where(medians > 0)

@@ -177,6 +177,10 @@ def _from_trials(trials: pd.DataFrame, keys: list[str], rule: Rule) -> pd.DataFr
             columns[name] = (
                 trials["wall_ms"].where(nearest).groupby([trials[k] for k in keys], dropna=False).max()
             )
+    scored = rate_intervals(trials if columns["mean_score"].notna().any() else trials[:0], keys, "score")
+    columns |= {
+        f"score_{end}": scored[f"pass_{end}"].reindex(columns["runs"].index) for end in ("low", "high")
+    }
     return pd.DataFrame(columns).join(rate_intervals(trials, keys))
 
 
@@ -210,8 +214,24 @@ def _ranked(scores: pd.DataFrame, results: Results) -> pd.DataFrame:
     """Rank the arms that measured at least half their trials and tried at least half their suite."""
     suite_tasks = scores["arm"].map(results.arms["suite_tasks"])
     fit = (2 * scores["measured_runs"] >= scores["runs"]) & (2 * scores["tasks"].fillna(0) >= suite_tasks)
-    rate = scores["task_completion"].where(fit.astype(bool) & ~scores["scores_only"])
+    graded = scores["task_completion"].notna().groupby(scores["suite"]).transform("any")
+    rate = (
+        scores["task_completion"]
+        .where(graded, scores["mean_score"])
+        .where(fit.astype(bool) & ~scores["scores_only"])
+    )
     rank = rate.round(12).groupby(scores["suite"]).rank(method="min", ascending=False).astype("Int64")
     ranked = scores.assign(rank=rank, empty=scores["state"] == "empty_column")
     order = ["suite", "rank", "empty", "scores_only", "median_time_to_first_token_ms", "arm"]
     return ranked.sort_values(order).drop(columns="empty").reset_index(drop=True)
+
+
+@remembered
+def repeat_rates(results: Results) -> pd.DataFrame:
+    """One row per repeat of a single arm that graded anything: its `seed`, last `run`, counts and `rate`."""
+    trials = results.columns("repeat", "seed", "run", "passed")
+    rates = trials.groupby("repeat", as_index=False).agg(
+        seed=("seed", "first"), passes=("passed", "sum"), graded=("passed", "count")
+    )
+    rates["run"] = trials.drop_duplicates("repeat", keep="last").sort_values("repeat")["run"].array
+    return rates[rates["graded"] > 0].assign(rate=lambda r: r["passes"].astype(float) / r["graded"])

@@ -19,6 +19,10 @@ class SelectionError(ValueError):
     """A name or path does not pick out exactly one arm. The message lists what would."""
 
 
+class UnknownArm(SelectionError, LookupError):
+    """Nothing that was read has the name."""
+
+
 @dataclass(frozen=True, eq=False)
 class Side:
     """Runs of one arm, under the name that a comparison calls them by."""
@@ -164,8 +168,9 @@ def choose(results: Results, selectors: list[str], periods: list[str]) -> list[S
 
 
 def is_under(file: str, path: str) -> bool:
-    path = os.path.abspath(path)
-    return file == path or file.startswith(os.path.join(path, ""))
+    """Whether `file` is `path` or inside it, by name or once links are followed."""
+    pairs = (file, os.path.abspath(path)), (os.path.realpath(file), os.path.realpath(path))
+    return any(f == p or f.startswith(os.path.join(p, "")) for f, p in pairs)
 
 
 def _matching(results: Results, selector: str) -> Results:
@@ -184,9 +189,7 @@ def _matching(results: Results, selector: str) -> Results:
     parts = [selector in (*label.split(" / "), label.rpartition("/")[2]) for label in labels]
     if any(parts):
         return results.select(arms=arms.index[parts])
-    raise SelectionError(
-        f"no arm, file or directory is called {selector!r}; the arms are: {_listed(results)}"
-    )
+    raise UnknownArm(f"no arm, file or directory is called {selector!r}; the arms are: {_listed(results)}")
 
 
 def _listed(results: Results) -> str:

@@ -6,6 +6,7 @@ from zlib import crc32
 
 import pandas as pd
 
+from evalcore.analysis.scores import records
 from evalcore.results import Results
 
 
@@ -15,12 +16,13 @@ def trial_id(trial: "Mapping[str, Any] | pd.Series") -> str:
     return f"{trial['run']}-{trial['item']}-{crc32(ascii((trial['path'], task)).encode()):08x}"
 
 
-def find_trial(results: Results, wanted: str) -> "pd.Series | None":
+def find_trial(results: Results, wanted: str) -> dict[str, Any] | None:
+    """The trial's columns, and its `row` in the results."""
     run, item, *_ = [*wanted.split("-"), ""]
-    trials = results.select(runs=[run]).columns("run", "item", "path", "task")
-    trials = trials[trials["item"] == (int(item) if item.isdecimal() and len(item) < 10 else -1)]
-    row = next((row for row, trial in trials.iterrows() if trial_id(trial) == wanted), None)
-    return None if row is None else results.all_trials.loc[row]  # type: ignore[call-overload]
+    items = results.select(runs=[run]).columns("item")["item"]
+    rows = items.index[items == (int(item) if item.isdecimal() and len(item) < 10 else -1)]
+    trials = records(results.all_trials.take(rows).assign(row=rows))
+    return next((trial for trial in trials if trial_id(trial) == wanted), None)
 
 
 def of_task(results: Results, task: str) -> pd.DataFrame:
@@ -31,10 +33,10 @@ def of_task(results: Results, task: str) -> pd.DataFrame:
     )
 
 
-def neighbours(results: Results, trial: "pd.Series") -> list[str | None]:
-    """The ids of the previous and the next trial in the same run."""
+def neighbours(results: Results, trial: Mapping[str, Any]) -> list[str | None]:
+    """The ids of the previous and the next trial in the same run, for a trial from `find_trial`."""
     rows = results.select(runs=[trial["run"]]).columns("item").index
-    at = int(rows.get_indexer(pd.Index([trial.name]))[0])
+    at = int(rows.searchsorted(trial["row"]))
     return [
-        trial_id(results.all_trials.loc[rows[i]]) if 0 <= i < len(rows) else None for i in (at - 1, at + 1)
+        trial_id(results.all_trials.iloc[rows[i]]) if 0 <= i < len(rows) else None for i in (at - 1, at + 1)
     ]

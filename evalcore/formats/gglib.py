@@ -21,7 +21,7 @@ def read(source: Source) -> list[Run] | None:
     reports = _reports(source)
     if reports is None:
         return None
-    facts = {"gglib version": source.json.get("gglib_version")}
+    facts = {"gglib version": source.json.get("gglib_version"), "simulated": source.json.get("simulated")}
     return [run for part, report in enumerate(reports) for run in _runs(report, part, facts)]
 
 

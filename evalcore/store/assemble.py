@@ -45,7 +45,8 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
     for name, file in files.items():
         if file.status != "read":
             listed[file.status].append(Problem(file.path, file.message, name))
-    twins = dict(zip(copied["path"], originals["path"], strict=True))
+    whole = ~copied["path"].isin(counted["path"]).to_numpy()
+    twins = dict(zip(copied["path"][whole], originals["path"][whole], strict=True))
     listed["not a result"] += [
         Problem(path, f"repeats trials of {twin}, which count once") for path, twin in twins.items()
     ]
@@ -126,7 +127,8 @@ def _repeats(trials: pd.DataFrame, parts: pd.DataFrame, of_part: np.ndarray) -> 
             "value": value[first],
             "run": run[first],
         }
-    ).sort_values("run", kind="stable")
+    )
+    heads = heads.take(np.lexsort((np.where(seeded[first], 0, value[first]), run[first])))
     heads["key"] = heads.groupby(["arm", "scope", "value"], sort=False).ngroup()
     number = heads.drop_duplicates("key").groupby("arm").cumcount().to_numpy(np.int32) + 1
     return np.repeat(number[heads["key"].sort_index()], np.diff(np.r_[first, len(trials)]))

@@ -48,6 +48,7 @@ class File(NamedTuple):
     needs: dict[str, str]
     parts: int
     trials: int
+    format: str = ""
 
 
 @dataclass(frozen=True, eq=False)

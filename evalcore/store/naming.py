@@ -3,13 +3,14 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from evalcore.store.read import TASK_SEPARATOR, digest
 
-_LONGEST_VALUE = 28
+_LONGEST_VALUE = 24
 
 
 class Suite(NamedTuple):
@@ -82,9 +83,8 @@ def _name_arms(arms: Sequence[tuple[str, str, str]]) -> dict[tuple[str, str, str
     names = {}
     for group in namesakes.values():
         configs = [json.loads(config) for _, config, _ in group]
-        differing = _telling_keys(configs)
-        for arm, config in zip(group, configs, strict=True):
-            names[arm] = " · ".join([arm[0], *(_setting(key, config.get(key)) for key in differing)])
+        settings = [_spelled(key, [config.get(key) for config in configs]) for key in _telling_keys(configs)]
+        names |= {arm: " · ".join([arm[0], *own]) for arm, *own in zip(group, *settings, strict=True)}
     labels = Counter(label for label, _ in namesakes)
     names = {arm: name + f" · {arm[2]}" * (labels[arm[0]] > 1) for arm, name in names.items()}
     taken = Counter(names.values())
@@ -102,13 +102,20 @@ def _telling_keys(configs: Sequence[dict[str, Any]]) -> list[str]:
     return chosen
 
 
-def _setting(key: str, value: Any) -> str:
-    if value is None:
-        return f"no {key}"
-    text = " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    if len(text) > _LONGEST_VALUE:
-        text = f"{text[: _LONGEST_VALUE - 10]}…#{digest(value, size=2)}"
-    return f"{key}={text}"
+def _spelled(key: str, values: Sequence[Any]) -> list[str]:
+    """One setting of each arm. Of long texts, the words from where they start to differ."""
+    words = [(v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)).split() for v in values]
+    stated = [own for own, value in zip(words, values, strict=True) if value is not None]
+    shared = len(commonprefix(stated)) if any(own != stated[0] for own in stated) else 0
+    spelled = []
+    for value, own in zip(values, words, strict=True):
+        text = " ".join(own)
+        if len(text) > _LONGEST_VALUE and shared:
+            text = "…" + " ".join(own[shared:] or own[-3:])
+        if len(text) > _LONGEST_VALUE:
+            text = f"{text[: _LONGEST_VALUE - 1]}…" if " " in text else f"…{text[1 - _LONGEST_VALUE :]}"
+        spelled.append(f"no {key}" if value is None else f"{key}={text}")
+    return spelled
 
 
 def _number_colours(arms: Sequence[tuple[str, str, str]]) -> dict[tuple[str, str, str], int]:

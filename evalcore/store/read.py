@@ -24,6 +24,7 @@ from evalcore.store.scan import RESULT_SUFFIXES, Found
 
 TASK_SEPARATOR = "\x1f"
 _ERROR_CHARS = 300
+_DAY_S = 86_400
 _TIMES = ("wall_ms", "time_to_first_token_ms", "time_to_first_tool_call_ms")
 _SAME_TRIAL = ("task", "seed", "passed", "score", "tool_match_score", "wall_ms", "completion_tokens")
 
@@ -66,7 +67,7 @@ def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], list[Trial]]:
             return file._replace(status="not a result", message="not in a known result format"), [], []
         return file._replace(status="problem", message=explain(error)), [], []
     trials = [trial for rows in checked for trial in rows]
-    return file._replace(parts=len(parts), trials=len(trials)), parts, trials
+    return file._replace(parts=len(parts), trials=len(trials), format=name), parts, trials
 
 
 def _is_json(source: Source) -> bool:
@@ -117,13 +118,13 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
     label, suite = scrub(run.label).strip() or "(unnamed)", scrub(run.suite)
     config = _settings(json.dumps(run.config, default=str))
     reported = json.dumps({key: value for key, value in run.reported.items() if value is not None})
-    if run.started is None:
-        # Evaluations in one undated file keep their order.
-        started = datetime.fromtimestamp(found.modified) + timedelta(microseconds=run.part)
-    else:
-        started = run.started.astimezone().replace(tzinfo=None) if run.started.tzinfo else run.started
+    # Evaluations in one undated file keep their order.
+    started = run.started or datetime.fromtimestamp(max(found.modified, _DAY_S)) + timedelta(
+        microseconds=run.part
+    )
     if not 1970 <= started.year < 2200:
-        raise Unreadable(f"the run's date, {started:%Y-%m-%d}, is outside the years 1970 to 2199")
+        raise Unreadable(f"the run's date is in the year {started.year}, outside 1970 to 2199")
+    started = started.astimezone().replace(tzinfo=None) if started.tzinfo else started
     names = None if run.named_by_path else (label, suite)
     same = digest(names, config, run.started and started, None if run.trials else reported, size=8)
     measured = any(trial.get("unmeasured") is None for trial in run.trials)

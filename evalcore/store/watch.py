@@ -34,7 +34,7 @@ class Watcher(events.FileSystemEventHandler):
         self.results: Results = assemble(Catalog(), pending=1, origin=Origin((), Catalog()))
         """The latest snapshot. It is replaced, never changed."""
         self._changed = threading.Event()
-        self._stopped = threading.Event()
+        self.stopped = threading.Event()
         self._observer = Observer()
         self._watched: list[tuple[str, int]] = []
         self._thread = threading.Thread(target=self._follow, name="evalcore-watcher", daemon=True)
@@ -42,7 +42,7 @@ class Watcher(events.FileSystemEventHandler):
         self._thread.start()
 
     def stop(self) -> None:
-        self._stopped.set()
+        self.stopped.set()
         self._changed.set()
         self._observer.stop()
         self._thread.join(timeout=1)
@@ -58,7 +58,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def _follow(self) -> None:
         scan_at = 0.0
-        while not self._stopped.is_set():
+        while not self.stopped.is_set():
             if self._rewatch() or self._changed.is_set() or time.monotonic() >= scan_at:
                 self._changed.clear()
                 before, began = self.results, time.monotonic()
@@ -68,17 +68,17 @@ class Watcher(events.FileSystemEventHandler):
                 scan_at = time.monotonic() + max(_TICK_S, idle * 100 * (time.monotonic() - began))
                 del before
             if self._changed.wait(_TICK_S):
-                self._stopped.wait(0.03)  # Let the rest of a write, or of a burst, arrive.
+                self.stopped.wait(0.03)  # Let the rest of a write, or of a burst, arrive.
 
     def _reload(self) -> None:
         try:
             for results in snapshots(self.roots, self.results, partial=True, settle_s=SETTLE_S):
                 self.results = results
-                if self._stopped.is_set():
+                if self.stopped.is_set():
                     return
         except Exception:
             logging.getLogger(__name__).exception("Could not reload the results; trying again")
-            self._stopped.wait(SETTLE_S)
+            self.stopped.wait(SETTLE_S)
 
     def _rewatch(self) -> bool:
         """Point the observer at what the roots are now, if that changed: it follows no link or new folder."""

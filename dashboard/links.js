@@ -1,0 +1,45 @@
+// Links stay real links, so that they can be copied or opened in a new tab. A plain click follows one
+// in place, which Streamlit treats like the browser's Forward button.
+(() => {
+  if (window.evalcoreLinks) return;
+  window.evalcoreLinks = true;
+  const SCOPE = __SCOPE__;
+
+  // "?a=b" changes parameters of the present address; "screen?a=b" keeps only the sidebar's.
+  function resolve(address) {
+    const target = new URL(address, location.href);
+    const given = new Set(target.searchParams.keys());
+    for (const [key, value] of new URLSearchParams(location.search)) {
+      if (!given.has(key) && (address.startsWith("?") || SCOPE.includes(key))) target.searchParams.append(key, value);
+    }
+    target.search = new URLSearchParams([...target.searchParams].filter(([, value]) => value));
+    return target.href;
+  }
+
+  function follow(address) {
+    history.pushState({}, "", resolve(address));
+    dispatchEvent(new PopStateEvent("popstate", { state: {} }));
+    if (!address.startsWith("?")) document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
+  }
+
+  function prepare({ target }) {
+    const link = target.closest?.("a.ec-link");
+    if (link) link.href = resolve((link.dataset.address ??= link.getAttribute("href")));
+    const chart = target.closest?.(".js-plotly-plot");
+    if (chart?.on && !chart._ev.listeners("plotly_click").includes(openPoint)) chart.on("plotly_click", openPoint);
+    return link;
+  }
+
+  function openPoint({ points }) {
+    if (typeof points[0]?.customdata === "string") follow(points[0].customdata);
+  }
+
+  document.addEventListener("pointerover", prepare);
+  document.addEventListener("focusin", prepare);
+  document.addEventListener("click", (event) => {
+    const link = prepare(event);
+    if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    follow(link.dataset.address);
+  });
+})();

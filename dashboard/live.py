@@ -1,0 +1,48 @@
+"""The server's one watcher, which all tabs share."""
+
+import sys
+import threading
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalcore import locations
+
+if TYPE_CHECKING:
+    from evalcore.store.watch import Watcher
+
+_lock = threading.Lock()
+_watcher: "Watcher | None" = None
+
+
+def watcher(switch_to: Sequence[str | Path] = ()) -> "Watcher":
+    """The watcher of the paths on the command line, or of those last switched to."""
+    from evalcore.store.watch import Watcher
+
+    global _watcher
+    with _lock:
+        if switch_to or _watcher is None:
+            if _watcher:
+                _watcher.stop()
+            _watcher = Watcher(switch_to or sys.argv[1:] or [locations.default_results() or locations.SAMPLE])
+        return _watcher
+
+
+def _start() -> None:
+    """Begin reading before the first tab opens, and show how far that is in the terminal."""
+    started = watcher()
+    from rich.progress import Progress
+
+    with Progress(transient=True, disable=not sys.stdout.isatty()) as bar:
+        task = bar.add_task("Reading results", total=None)
+        while started.results.pending and not started.stopped.wait(0.2):
+            results = started.results
+            bar.update(task, completed=results.files - results.pending, total=results.files)
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    threading.Thread(target=_start, daemon=True).start()
+    yield
+    watcher().stop()

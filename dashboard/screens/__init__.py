@@ -1,0 +1,1 @@
+"""One module per screen. Each asks, calls the library and shows; none computes."""

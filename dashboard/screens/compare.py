@@ -1,0 +1,64 @@
+from collections.abc import Iterable
+
+import streamlit as st
+
+import address
+import draw
+from evalcore.analysis.compare import DEFAULT_MARGIN, compare_sides, metrics_of
+from evalcore.views import comparison, history, overview, verdicts
+from evalcore.views.blocks import Block, Heading, Notice
+from evalcore.views.metrics import METRICS
+from screens import pickers
+from sidebar import Scope
+
+
+def show(scope: Scope) -> None:
+    if (picked := pickers.sides(scope.results, several=True)) is None:
+        return
+    baseline, candidates, params = picked
+    if not candidates:
+        how = "Choose another arm as a candidate, or other runs of the same arm."
+        own = history.tonight_links(scope.results, params["baseline"])
+        draw.block(Notice("neutral", "A comparison needs two sides", [how], own))
+        return
+    sides, weights = [baseline, *candidates], scope.weights
+    verdict = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        metrics = {key: METRICS[key].label for key in metrics_of(sides) or ["task_completion"]}
+        metric = address.buttons("Verdict on", "metric", metrics)
+        about = "A difference whose whole interval lies within ± this many points is called equivalent."
+        margin = (
+            address.number(
+                "Margin", "margin", DEFAULT_MARGIN * 100, 100.0, step=1.0, format="%g", help=about, width=130
+            )
+            / 100
+        )
+    each = compare_sides(baseline, candidates, metric=metric, margin=margin, weights=weights)
+    with verdict:
+        draw.blocks(map(verdicts.notice, each))
+    _pair(comparison.axes(baseline, candidates, margin, weights), comparison.speeds(candidates, each))
+    for number, (side, found) in enumerate(zip(candidates, each, strict=True), 1):
+        grid = params | {"candidate": str(side.runs["arm_id"].iloc[0])} if len(side.runs) else params
+        draw.blocks(comparison.tasks_behind(baseline, side, found, grid, f"tasks-{number}"))
+    draw.blocks(comparison.seeds(sides))
+    if len(scores := comparison.side_scores(sides, weights)):
+        draw.blocks(
+            [
+                Heading("Each side on its own", "Over all its tasks, shared or not"),
+                overview.table(scores, "sides"),
+            ]
+        )
+        if trade_offs := list(comparison.trade_offs(scores)):
+            draw.block(Heading("Quality against time and tokens", "Up and to the left is better"))
+            _pair(trade_offs[:1], trade_offs[1:])
+    draw.blocks(comparison.configuration(sides))
+    for side in candidates:
+        draw.blocks(comparison.producer_checks(baseline, side, weights))
+
+
+def _pair(*halves: Iterable[Block]) -> None:
+    """Side by side, if there are two."""
+    filled = [blocks for half in halves if (blocks := list(half))]
+    for column, blocks in zip(st.columns(len(filled) or 1), filled, strict=False):
+        with column:
+            draw.blocks(blocks)

@@ -1,0 +1,125 @@
+"""Choosing suites, arms and runs, for the screens that share those choices."""
+
+from contextlib import suppress
+from functools import partial
+
+import streamlit as st
+
+import address
+import draw
+from evalcore.analysis.scores import score_arms
+from evalcore.analysis.sides import SelectionError, Side, bounds, side_of
+from evalcore.results import Results, remembered
+from evalcore.views import overview, units
+from evalcore.views.blocks import Notice
+from sidebar import names_by_id
+
+_LISTED_RUNS = 200
+
+
+@remembered
+def _of_suite(results: Results, suite: str) -> Results:
+    return results.select(suites=[suite])
+
+
+def one_suite(results: Results) -> Results:
+    """Asks only when the sidebar leaves several."""
+    suites = overview.suites_of(results)
+    if len(suites) == 1:
+        return results
+    names = names_by_id(results, "suite")
+    first = next(key for key, name in names.items() if name == suites[0])
+    return _of_suite(results, names[address.choice("Suite", "on", names, first, width=360)])
+
+
+def ranked_arms(results: Results, like: str | None = None) -> list[str]:
+    """The ids of the arms with trials in one suite, best first: that of the arm `like`, or the busiest."""
+    arms = results.arms
+    scores = score_arms(results).join(arms[["arm_id"]], on="arm")
+    scores = scores[~scores["scores_only"]]
+    suites = [*arms.loc[arms["arm_id"] == like, "suite"], *overview.suites_of(results)]
+    sizes = scores["suite"].value_counts()
+    suite = next((s for s in suites if like or sizes.get(s, 0) > 1), suites[0])
+    return [str(arm) for arm in scores.loc[scores["suite"] == suite, "arm_id"]]
+
+
+def missing(names: dict[str, str], *parameters: str) -> bool:
+    """Say so if the address names an arm that is not there, rather than show another in its place."""
+    asked = {arm for name in parameters for arm in st.query_params.get_all(name)} - {"none"}
+    if asked <= names.keys():
+        return False
+    why = "Its files may be gone or not yet read, or the sidebar may leave it out."
+    draw.block(Notice("warning", "This link names an arm that is not among these results", [why]))
+    st.button("Choose other arms", on_click=partial(address.put, **dict.fromkeys(parameters, "")))
+    return True
+
+
+def period(label: str, name: str, results: Results, arms: list[str]) -> str:
+    """All runs, the latest, one of a single arm's runs, or a range of dates."""
+    options = {"all": "All runs", "latest": "Latest run", "..": "Between dates…"}
+    if len(arms) == 1:
+        runs = side_of(results, arms[0]).runs
+        listed = runs[runs["run"].isin([address.get(name), *runs["run"].tail(_LISTED_RUNS)])][::-1]
+        options |= {
+            run: f"{units.moment(at)} · {run[:4]}"
+            for run, at in zip(listed["run"], listed["started"], strict=True)
+        }
+    asked, span = address.get(name), None
+    with suppress(SelectionError):
+        span = bounds(asked) if ".." in asked else None
+    if span:
+        options[asked] = options.pop("..")
+    elif asked and ".." not in asked:
+        options.setdefault(asked, "A run that is not here")
+    chosen = address.choice(label, name, options)
+    if span:
+        start, _, end = asked.partition("..")
+        with st.container(horizontal=True, wrap=False):
+            address.day(
+                "From",
+                f"{name}:from",
+                span[0] and span[0].date(),
+                lambda day: address.put(**{name: f"{day}..{end}"}),
+            )
+            address.day(
+                "To",
+                f"{name}:to",
+                span[1] and span[1].date(),
+                lambda day: address.put(**{name: f"{start}..{day}"}),
+            )
+    return "" if chosen == "all" else chosen
+
+
+def sides(results: Results, *, several: bool) -> tuple[Side, list[Side], dict[str, str]] | None:
+    """A baseline, its candidates, and the parameters that choose them but for `candidate`."""
+    names = names_by_id(results, "arm")
+    if missing(names, "baseline", "candidate"):
+        return None
+    ranked = ranked_arms(results, address.get("baseline") or address.get("candidate") or None) or list(names)
+    first, second, third, fourth = st.columns([3, 2, 3, 2])
+    with first:
+        baseline = address.choice("Baseline", "baseline", names, ranked[:2][-1])
+    rival = [arm for arm in ranked if arm != baseline][:1]
+    with third:
+        if several:
+            candidates = address.choices("Candidates", "candidate", names, rival)
+        else:
+            candidates = [address.choice("Candidate", "candidate", names, next(iter(rival), baseline))]
+    with second:
+        before = period("Its runs", "baseline_runs", results, [names[baseline]])
+    with fourth:
+        after = period(
+            "Their runs" if candidates[1:] else "Its runs",
+            "candidate_runs",
+            results,
+            [names[c] for c in candidates],
+        )
+    # Write the defaults down, or new results would change what is compared under the reader's eyes.
+    if not results.pending and candidates and not (address.get("baseline") and address.get("candidate")):
+        st.query_params.update({"baseline": baseline, "candidate": candidates})
+    chosen = [side_of(results, names[arm], after) for arm in candidates if (arm, after) != (baseline, before)]
+    return (
+        side_of(results, names[baseline], before),
+        chosen,
+        {"baseline": baseline, "baseline_runs": before, "candidate_runs": after},
+    )

@@ -1,0 +1,107 @@
+import json
+from math import ceil
+
+import streamlit as st
+
+import address
+import draw
+from evalcore.analysis.scores import records
+from evalcore.analysis.trials import find_trial, neighbours, of_task, trial_id
+from evalcore.results import Results
+from evalcore.store.detail import read_detail
+from evalcore.views import conversation, runs, trial, units
+from evalcore.views.blocks import Heading, Link, Notice, Row, url
+from sidebar import Scope, names_by_id
+
+_LISTED = 300
+
+
+def show(scope: Scope) -> None:
+    results = scope.everything
+    if task := address.get("task"):
+        _task(scope.results, task)
+        return
+    asked = {
+        name: address.get(name)
+        for name in ("id", "beside")
+        if name == "id" or address.get(name) not in ("", "none")
+    }
+    shown = {name: found for name, wanted in asked.items() if (found := find_trial(results, wanted))}
+    if len(shown) < len(asked):
+        why = "Its file may have been moved, rewritten or deleted, or not be read yet."
+        draw.block(Notice("warning", "This link names a trial that is not in the results", [why]))
+    if not shown:
+        return
+    _choose_other(results, next(iter(shown.values())), shown.get("beside"))
+    details = [read_detail(results, row) for row in shown.values()]
+    for column, (name, row), detail in zip(st.columns(len(shown)), shown.items(), details, strict=True):
+        steps = zip(("← Previous in its run", "Next in its run →"), neighbours(results, row), strict=True)
+        links = [Link(text, url("", **{name: to}, page_turns="")) for text, to in steps if to]
+        with column:
+            draw.blocks(
+                [
+                    Notice("neutral", "", links=links),
+                    trial.card(row, detail, results.arms.at[row["arm"], "colour"]),
+                ]
+            )
+    _transcripts(results, list(shown.values()), [conversation.turns(detail.messages) for detail in details])
+
+
+def _task(results: Results, task: str) -> None:
+    names = names_by_id(results, "arm")
+    arms = [names[arm] for arm in st.query_params.get_all("of") if arm in names]
+    trials = of_task(results.select(arms=arms or None), task).join(results.arms[["colour"]], on="arm")
+    draw.blocks(
+        [Heading(task, units.plural(len(trials), "trial")), runs.trial_table(trials, "trials", with_arm=True)]
+    )
+
+
+def _choose_other(results: Results, first: Row, beside: Row | None) -> None:
+    """Offer the same task's other trials; any other trial can be named by its id or address."""
+    same = (
+        of_task(results.select(suites=[first["suite"]]), first["task"])
+        if first["task"]
+        else results.all_trials[:0]
+    )
+    rows = [*records(same.groupby("arm").tail(max(3, _LISTED // len(results.arms)))), *filter(None, [beside])]
+    options = {"none": "Nothing"} | {
+        trial_id(row): trial.title(row) for row in rows if trial_id(row) != trial_id(first)
+    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        address.choice("Show beside it", "beside", options, width=520)
+        if beside is None:
+            st.button(
+                "Hold for comparing",
+                on_click=st.session_state.update,
+                args=[{"kept": trial_id(first)}],
+                help="Then open any other trial, and choose to show this one beside it.",
+            )
+            if (kept := st.session_state.get("kept")) and kept != trial_id(first):
+                st.button("Show the held trial beside it", on_click=address.put, kwargs={"beside": kept})
+
+
+def _transcripts(results: Results, rows: list[Row], sides: list[list[conversation.Turn]]) -> None:
+    parting = conversation.parting(*sides) if len(sides) == 2 else None
+    at = parting[1:] if parting else (None, None)
+    size, longest = trial.TURNS_A_PAGE, max(map(len, sides))
+    start = draw.first_row("turns", longest, size, default_page=(at[0] or 0) // size + 1)
+    parted = [trial.parting_notice(*sides)] if len(sides) == 2 and longest else []
+    draw.blocks([Heading("Transcript", units.plural(longest, "turn") if longest else ""), *parted])
+    address.pager("turns", ceil(longest / size), start // size + 1)
+    for number, (column, row, turns) in enumerate(zip(st.columns(len(sides)), rows, sides, strict=True)):
+        with column:
+            draw.block(trial.transcript(turns, start, parts_at=at[number]))
+            _raw(results, row, number, opened=not turns)
+
+
+def _raw(results: Results, row: Row, number: int, *, opened: bool) -> None:
+    def text() -> str:
+        raw = read_detail(results, row, raw=True).raw
+        return json.dumps(raw, indent=2, ensure_ascii=False, default=str).encode(errors="replace").decode()
+
+    expander = st.expander("Raw JSON", opened, key=f"raw:{number}:{opened}", on_change="rerun")
+    if expander.open:
+        expander.code(units.clipped(text(), trial.LONGEST_TEXT), "json", wrap_lines=True)
+        expander.download_button(
+            "Download all of it", text, "trial.json", key=f"json:{number}", on_click="ignore"
+        )

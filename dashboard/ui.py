@@ -1,0 +1,116 @@
+"""One run of the page: navigation, the sidebar, the chosen screen, and the check for new results."""
+
+import json
+import weakref
+from pathlib import Path
+
+import streamlit as st
+
+import address
+import draw
+import live
+import sidebar
+from evalcore.results import Results
+from evalcore.views import html
+from evalcore.views.blocks import Notice
+from screens import compare, health, history, latency, overview, runs, tasks, trial
+
+HERE = Path(__file__).parent
+POLL_S = 0.3
+SCREENS = {
+    "Overview": (overview, "leaderboard"),
+    "Compare": (compare, "compare_arrows"),
+    "Tasks": (tasks, "grid_on"),
+    "Latency": (latency, "timer"),
+    "History": (history, "timeline"),
+    "Runs": (runs, "list"),
+    "Health": (health, "monitor_heart"),
+    "Trial": (trial, "chat"),
+}
+
+
+def snapshot() -> Results:
+    """The latest results or, while updates are paused, those that were on screen."""
+    if st.session_state.get("live", True):
+        st.session_state.pop("held", None)
+        return live.watcher().results
+    held: Results = st.session_state.setdefault("held", st.session_state["shown"]() or live.watcher().results)
+    return held
+
+
+@st.fragment(run_every=POLL_S)
+def follow() -> None:
+    if live.watcher().results is not st.session_state["shown"]():
+        st.rerun()
+
+
+def waiting(results: Results) -> Notice:
+    roots = live.watcher().roots
+    lines = [f"Watching {root}{'' if root.exists() else ', which does not exist yet'}." for root in roots]
+    lines.append(
+        "Results appear here as soon as they are written: eval-core records, gglib reports, Inspect logs, "
+        "promptfoo, Harbor, Terminal-Bench, tau-bench, vLLM or llmperf output, or a table of trials."
+    )
+    return Notice("neutral", "Waiting for results", lines)
+
+
+def show_screen(title: str, scope: sidebar.Scope) -> None:
+    everything = scope.everything
+    st.title(title, anchor=False)
+    with st.container():
+        if everything.pending:
+            done = everything.files - everything.pending
+            counted = f"{done:,} of {everything.files:,} files read, newest first. " if done else ""
+            st.progress(done / everything.files, f"{counted}Figures are partial and no verdict is given yet.")
+    if len(scope.results.runs) or title == "Health":
+        SCREENS[title][0].show(scope)
+    elif len(everything.runs):
+        draw.block(Notice("neutral", "No run matches the sidebar's suite, arms and dates."))
+    elif not everything.pending:
+        draw.block(waiting(everything))
+        if everything.files:
+            health.show(scope)
+
+
+def main() -> None:
+    pages = [
+        st.Page(
+            lambda: None,
+            title=title,
+            icon=f":material/{icon}:",
+            url_path=title.lower(),
+            default=title == "Overview",
+        )
+        for title, (_, icon) in SCREENS.items()
+    ]
+    title = st.navigation(pages, position="hidden").title
+    st.set_page_config(
+        f"{title} · evalcore", str(HERE / "icon.svg"), layout="wide", initial_sidebar_state=250
+    )
+    st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"))
+    st.html(f"<style>{html.stylesheet()}{(HERE / 'page.css').read_text(encoding='utf-8')}</style>")
+    results = snapshot()
+    # A weak reference, so that a closed tab does not keep old results in memory.
+    st.session_state["shown"] = weakref.ref(results)
+    with st.sidebar:
+        with st.container(gap=None):
+            for page in pages[:-1]:
+                broken = len(results.problems) if page.title == "Health" else 0
+                label = f"{page.title} :orange-badge[{broken} unreadable]" if broken else page.title
+                st.page_link(page, label=label, query_params=address.scope(), width="stretch")
+        scope = sidebar.filters(results)
+        sidebar.source(scope)
+        following = st.toggle(
+            "Live updates", True, key="live", help="Turn off to keep what is on screen, chart zoom included."
+        )
+        script = (
+            (HERE / "links.js").read_text(encoding="utf-8").replace("__SCOPE__", json.dumps(address.SCOPE))
+        )
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    show_screen(title, scope)
+    if following:
+        with st.sidebar:
+            follow()
+
+
+main()

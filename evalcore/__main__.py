@@ -1,0 +1,3 @@
+from evalcore.cli import main
+
+main(prog_name="evalcore")

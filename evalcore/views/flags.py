@@ -1,0 +1,86 @@
+"""What a reader must know before believing any figure: gaps, dead arms and unreadable files."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from evalcore.analysis import health
+from evalcore.analysis.producer import other_weights
+from evalcore.analysis.scores import DEFAULT_WEIGHTS, Weights, records
+from evalcore.results import Results, remembered
+from evalcore.schema import Note
+from evalcore.views import units
+from evalcore.views.blocks import Link, Notice, url
+
+_MOST = 5
+
+
+def some(lines: Sequence[str], total: int | None = None, most: int = _MOST) -> list[str]:
+    """The first few lines, and how many more there are."""
+    more = (total or len(lines)) - most
+    return [*lines[:most], *([f"…and {more:,} more."] if more > 0 else [])]
+
+
+@remembered
+def empty_columns(results: Results) -> list[Notice]:
+    """A notice for arms that measured nothing, and one for such runs of other arms."""
+    dead_runs = health.empty_runs(results)
+    alive = results.runs.loc[results.runs["unmeasured"] < results.runs["trials"], "arm"].unique()
+    single = dead_runs[dead_runs["arm"].isin(alive)]
+    dead = dead_runs.loc[~dead_runs["arm"].isin(alive), "arm"].unique().tolist()
+    notices = []
+    if dead:
+        causes = health.unmeasured_causes(results)
+        lines = []
+        for arm in dead[:_MOST]:
+            own = records(causes[causes["arm"] == arm])
+            why = ", ".join(f"{c['trials']:,} {c['cause']}{' (inferred)' * bool(c['inferred'])}" for c in own)
+            said = f" “{units.clipped(own[0]['error'].strip(), 140)}”" if own[0]["error"] else ""
+            lines.append(f"{arm}: {why}.{said}")
+        title = f"{units.plural(len(dead), 'empty column')}: nothing was measured, so there is no score"
+        notices.append(Notice("bad", title, some(lines, len(dead)), [Link("See the causes", url("health"))]))
+    if len(single):
+        newest = records(single[::-1][:_MOST])
+        lines = [
+            f"{r['arm']}, {units.moment(r['started'])}: {r['trials']:,} trials, in {r['path']}"
+            for r in newest
+        ]
+        title = f"{units.plural(len(single), 'run')} measured nothing and counts towards no score"
+        title = title if len(single) == 1 else title.replace("counts", "count")
+        link = Link("Open the run", url("runs", run=newest[0]["run"])) if len(single) == 1 else None
+        notices.append(
+            Notice("warning", title, some(lines, len(single)), [link or Link("See them", url("health"))])
+        )
+    return notices
+
+
+def unreadable(results: Results) -> list[Notice]:
+    if not results.problems:
+        return []
+    lines = [f"{problem.path}: {units.clipped(problem.message, 600)}" for problem in results.problems[:_MOST]]
+    title = f"{units.plural(len(results.problems), 'file')} could not be read"
+    return [Notice("warning", title, some(lines, len(results.problems)), [Link("See why", url("health"))])]
+
+
+def weights_differ(results: Results, weights: Weights = DEFAULT_WEIGHTS) -> list[Notice]:
+    paths = other_weights(results, weights)["path"].unique()
+    if not len(paths):
+        return []
+    ours = f"{weights.tool_accuracy:g}, {weights.loop_avoidance:g} and {weights.task_completion:g}"
+    text = (
+        f"Composites here weigh tool accuracy, loop avoidance and passing {ours}. The stored one differs in:"
+    )
+    return [Notice("neutral", "A stored composite implies other weights", [text, *some(list(paths))])]
+
+
+@remembered
+def simulated(results: Results) -> list[str]:
+    """A caption if any run says that it is simulated."""
+    facts = results.runs["facts"]
+    count = facts.isin([text for text in facts.unique() if '"simulated": true' in text]).sum()
+    which = "These results are" if count == len(facts) else f"{count:,} of these {len(facts):,} runs are"
+    return [f"{which} simulated: no model produced them."] if count else []
+
+
+def notes(stored: str) -> Iterator[Notice]:
+    for note in map(Note._make, json.loads(stored)):
+        yield Notice("warning" if note.warning else "neutral", note.title, [units.clipped(note.text, 1000)])
