@@ -70,6 +70,24 @@ def test_an_export_beside_its_originals_counts_nothing_twice(tmp_path, form):
     assert records(score_arms(load(tmp_path))) == records(score_arms(alone))
 
 
+def test_an_export_gives_way_to_originals_that_it_renamed_or_that_have_grown(tmp_path):
+    write_all(tmp_path, [record("/models/m.gguf", "PF")])
+    (tmp_path / "t.csv").write_text("model,task,passed,ms\nm,a,1,5\n")
+    export_trials(load(tmp_path), tmp_path / "out.csv")
+    with (tmp_path / "t.csv").open("a") as file:
+        file.write("m,a,0,6\n")
+
+    assert sorted(load(tmp_path).trials["path"]) == ["000.json", "000.json", "t.csv", "t.csv"]
+
+
+def test_the_corpus_beside_its_export_counts_nothing_twice(tmp_path, corpus):
+    alone = load(corpus)
+    export_trials(alone, tmp_path / "out.parquet")
+
+    assert len(load(tmp_path).trials) == len(alone.trials)
+    assert records(score_arms(load([corpus, tmp_path]))) == records(score_arms(alone))
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_the_conformance_files_read_back_unchanged(tmp_path, conformance, form):
     results = load(conformance)

@@ -65,7 +65,9 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
 
 def _runs(parts: pd.DataFrame) -> pd.DataFrame:
     """One row per run, oldest first: parts that share a run's id are joined."""
-    runs = parts.drop(columns=["fingerprint", "columns"]).sort_values(["started", "path"], kind="stable")
+    runs = parts.drop(columns=["fingerprint", "columns", "exported"]).sort_values(
+        ["started", "path"], kind="stable"
+    )
     if runs["grouped"].any():
         groups = runs[runs["grouped"]].astype({"task_set": object}).groupby("run")
         joined = groups.agg(

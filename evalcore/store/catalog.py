@@ -29,11 +29,11 @@ TRIALS = pa.schema(
 )
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 PARTS = pa.schema(
-    _fields(pa.string(), "run")
+    _fields(pa.string(), "run", "identity")
     + _fields(_REPEATED_TEXT, "label", "suite_name", "task_set", "format")
     + _fields(_REPEATED_TEXT, "config", "facts", "reported", "notes")
     + _fields(pa.timestamp("us"), "started")
-    + _fields(pa.bool_(), "dated", "unfinished", "local_ids", "grouped", "scores_only")
+    + _fields(pa.bool_(), "dated", "unfinished", "local_ids", "grouped", "scores_only", "exported")
     + _fields(pa.int64(), "part", "trials", "columns")
     + _fields(pa.uint64(), "fingerprint")
 )

@@ -32,13 +32,27 @@ def count_once(parts: pd.DataFrame, trials: pa.Table, of_part: np.ndarray) -> tu
         keep[rows[order[drop]]] = False
         counted_in[part[order[drop]]] = ranked.groupby("key")["part"].transform("first").to_numpy()[drop]
     emptied = np.bincount(of_part[keep], minlength=len(parts)) == 0
-    return keep, np.where(emptied & (original < 0), counted_in, original)
+    original = np.where(emptied & (original < 0), counted_in, original)
+    if parts["exported"].any():
+        original = _with_exports(parts, original)
+        keep &= original[of_part] < 0
+    return keep, original
+
+
+def _with_exports(parts: pd.DataFrame, original: np.ndarray) -> np.ndarray:
+    """An exported run gives way to the run itself, or else to its fullest export."""
+    ranked = parts[["identity", "file", "exported", "trials"]].assign(index=parts.index)
+    ranked = ranked.sort_values(["exported", "trials"], ascending=[True, False], kind="stable")
+    first = ranked.groupby("identity")[["index", "file"]].transform("first").sort_index()
+    at = first["index"].to_numpy()
+    counted = np.where(original[at] < 0, at, original[at])
+    return np.where(parts["exported"] & (parts["file"] != first["file"]), counted, original)
 
 
 def _copied_parts(parts: pd.DataFrame) -> np.ndarray:
     """Of parts alike in different files, the one with the most columns counts, then the oldest."""
     original = np.full(len(parts), -1)
-    twins = parts[parts["fingerprint"].duplicated(keep=False) & ~parts["grouped"]]
+    twins = parts[parts["fingerprint"].duplicated(keep=False) & ~parts["grouped"] & ~parts["exported"]]
     twins = twins[["fingerprint", "file", "with_uid", "columns"]]
     twins = twins.sort_values(["with_uid", "columns"], ascending=False, kind="stable")
     first = twins.assign(index=twins.index).groupby("fingerprint")[["index", "file"]].transform("first")

@@ -41,6 +41,7 @@ def read_batch(batch: Sequence[Found]) -> Catalog:
     table = _trial_table(trials, sizes, np.array([file.trials for file in files.values()], dtype=np.int64))
     for part, content in zip(parts, _content_hashes(table, sizes), strict=True):
         part["fingerprint"] ^= content
+        part["identity"] = part["identity"] or digest(part["fingerprint"], size=8)
     return Catalog(files, pa.Table.from_pylist(parts, PARTS), table)
 
 
@@ -130,6 +131,8 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
     measured = any(trial.get("unmeasured") is None for trial in run.trials)
     return {
         "run": digest(run.group, label, config, suite) if run.group else digest(found.path, number),
+        "identity": run.export_of or _identity(run, (label, config, suite), same),
+        "exported": bool(run.export_of),
         "label": label,
         "suite_name": suite,
         "task_set": TASK_SEPARATOR.join(sorted(tasks)),
@@ -149,6 +152,16 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
         "columns": sum(value is not None for value in run.trials[0].values()) if run.trials else 0,
         "fingerprint": int(same, 16),
     }
+
+
+def _identity(run: Run, arm: tuple[str, ...], same: str) -> str:
+    """What an export knows its run by, even once the run has grown. Empty if that takes all its trials."""
+    first: Trial = run.trials[0] if run.trials else {}
+    if run.group:
+        return digest(run.group, arm, size=8)
+    if first.get("uid") is not None:
+        return digest(first["uid"], size=8)
+    return digest(same, *map(first.get, _SAME_TRIAL), size=8) if first.get("wall_ms") else ""
 
 
 @lru_cache(maxsize=256)

@@ -128,7 +128,7 @@ def _descriptions(runs: pd.DataFrame, trials: pd.DataFrame) -> pa.Array:
         tasks = set(run.task_set.split("\x1f") if run.task_set else ())
         described.append(
             _shareable_json(stated | {"suite": run.suite_name})
-            | {"tasks_not_run": sorted(tasks - ran.get(run.run, set()))}
+            | {"identity": run.identity, "tasks_not_run": sorted(tasks - ran.get(run.run, set()))}
         )
         if not run.trials and run.dated:
             described[-1]["started"] = run.started.to_pydatetime().astimezone(UTC).isoformat()

@@ -24,6 +24,7 @@ class Description(BaseModel):
     arm: str
     label: str
     suite: str
+    identity: str = ""
     config: dict[str, Any] = {}
     facts: dict[str, Any] = {}
     reported: dict[str, int | float | None] = {}
@@ -77,6 +78,7 @@ def _run(
         unfinished=about.unfinished,
         local_ids=about.local_ids,
         part=part,
+        export_of=about.identity,
     )
 
 
