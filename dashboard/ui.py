@@ -73,15 +73,15 @@ def show_screen(title: str, scope: sidebar.Scope) -> None:
 
 
 def main() -> None:
+    # No icon here: Streamlit would make it the favicon, which it fetches from the network.
     pages = [
         st.Page(
             lambda: None,
             title=title,
-            icon=f":material/{icon}:",
             url_path=title.lower(),
             default=title == "Overview",
         )
-        for title, (_, icon) in SCREENS.items()
+        for title in SCREENS
     ]
     title = st.navigation(pages, position="hidden").title
     st.set_page_config(
@@ -93,11 +93,12 @@ def main() -> None:
     # A weak reference, so that a closed tab does not keep old results in memory.
     st.session_state["shown"] = weakref.ref(results)
     with st.sidebar:
-        with st.container(gap=None):
+        with st.container(gap="xsmall"):
             for page in pages[:-1]:
                 broken = len(results.problems) if page.title == "Health" else 0
                 label = f"{page.title} :orange-badge[{broken} unreadable]" if broken else page.title
-                st.page_link(page, label=label, query_params=address.scope(), width="stretch")
+                icon = f":material/{SCREENS[page.title][1]}:"
+                st.page_link(page, label=label, icon=icon, query_params=address.scope(), width="stretch")
         scope = sidebar.filters(results)
         sidebar.source(scope)
         following = st.toggle(

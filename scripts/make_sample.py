@@ -15,7 +15,6 @@ from typing import Any
 
 Json = dict[str, Any]
 PROMPT = "You are a support agent for a web shop. Use the tools, then answer in one sentence."
-STRICT_PROMPT = f"{PROMPT} Use as few tool calls as you can."
 START = datetime(2026, 11, 2, 2, 0)
 
 # Category, request, and the calls that serve it.
@@ -43,7 +42,7 @@ class Arm:
     """The share of trials that wait for the model to load: the second hump."""
     skips_lookup: bool = False
     """The regression: it acts on an order without looking it up first."""
-    prompt: str = PROMPT
+    temperature: float = 0.2
 
 
 def trial(arm: Arm, task: tuple[str, str, int], seed: int, rng: random.Random) -> Json:
@@ -124,7 +123,7 @@ def latency(ms: float) -> Json:
 def record(arm: Arm, seed: int, when: datetime) -> tuple[str, Json]:
     rng = random.Random(f"{arm.label} {seed}")
     stamp = f"{when:%Y%m%d-%H%M%S}"
-    report = {"temperature": 0.7, "backend": "simulated", "system_prompt": arm.prompt}
+    report = {"temperature": arm.temperature, "backend": "simulated", "system_prompt": PROMPT}
     return f"{arm.label}_{stamp}.json", {
         "simulated": True,
         "model": arm.label,
@@ -132,7 +131,7 @@ def record(arm: Arm, seed: int, when: datetime) -> tuple[str, Json]:
         "timestamp_file": stamp,
         "backend": "local",
         "cases_dir": "shop-support",
-        "system_prompt": arm.prompt,
+        "system_prompt": PROMPT,
         "report": report | {"outcomes": [trial(arm, task, seed, rng) for task in TASKS]},
     }
 
@@ -211,7 +210,7 @@ def documents() -> dict[str, Json]:
     for night in range(16):
         arm = Arm("sim-nightly", 2.4, 300 + 90 * (night >= 12), lost=night == 8, skips_lookup=night >= 12)
         if night < 3:
-            arm = Arm("sim-nightly", 1.4, 300, prompt=STRICT_PROMPT)
+            arm = Arm("sim-nightly", 1.4, 300, temperature=0.7)
         name, content = record(arm, 100 + night, START + timedelta(days=night))
         found[f"nightly/{name}"] = content
     return found | {"gglib/agentic-eval-sim-wren-4b.json": gglib_report()}

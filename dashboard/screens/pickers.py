@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 import address
 import draw
@@ -54,8 +55,8 @@ def missing(names: dict[str, str], *parameters: str) -> bool:
     return True
 
 
-def period(label: str, name: str, results: Results, arms: list[str]) -> str:
-    """All runs, the latest, one of a single arm's runs, or a range of dates."""
+def period(name: str, results: Results, arms: list[str], below: DeltaGenerator) -> str:
+    """All runs, the latest, one of a single arm's runs, or a range of dates, asked for `below`."""
     options = {"all": "All runs", "latest": "Latest run", "..": "Between dates…"}
     if len(arms) == 1:
         runs = side_of(results, arms[0]).runs
@@ -71,10 +72,10 @@ def period(label: str, name: str, results: Results, arms: list[str]) -> str:
         options[asked] = options.pop("..")
     elif asked and ".." not in asked:
         options.setdefault(asked, "A run that is not here")
-    chosen = address.choice(label, name, options)
+    chosen = address.choice("Their runs" if arms[1:] else "Its runs", name, options)
     if span:
         start, _, end = asked.partition("..")
-        with st.container(horizontal=True, wrap=False):
+        with below.container(horizontal=True, wrap=False):
             address.day(
                 "From",
                 f"{name}:from",
@@ -96,7 +97,8 @@ def sides(results: Results, *, several: bool) -> tuple[Side, list[Side], dict[st
     if missing(names, "baseline", "candidate"):
         return None
     ranked = ranked_arms(results, address.get("baseline") or address.get("candidate") or None) or list(names)
-    first, second, third, fourth = st.columns([3, 2, 3, 2])
+    left, right = st.columns(2, gap="medium")
+    (first, second), (third, fourth) = left.columns([5, 3]), right.columns([5, 3])
     with first:
         baseline = address.choice("Baseline", "baseline", names, ranked[:2][-1])
     rival = [arm for arm in ranked if arm != baseline][:1]
@@ -106,14 +108,9 @@ def sides(results: Results, *, several: bool) -> tuple[Side, list[Side], dict[st
         else:
             candidates = [address.choice("Candidate", "candidate", names, next(iter(rival), baseline))]
     with second:
-        before = period("Its runs", "baseline_runs", results, [names[baseline]])
+        before = period("baseline_runs", results, [names[baseline]], left)
     with fourth:
-        after = period(
-            "Their runs" if candidates[1:] else "Its runs",
-            "candidate_runs",
-            results,
-            [names[c] for c in candidates],
-        )
+        after = period("candidate_runs", results, [names[c] for c in candidates], right)
     # Write the defaults down, or new results would change what is compared under the reader's eyes.
     if not results.pending and candidates and not (address.get("baseline") and address.get("candidate")):
         st.query_params.update({"baseline": baseline, "candidate": candidates})

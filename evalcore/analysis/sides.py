@@ -97,7 +97,7 @@ def side_of(results: Results, arm: str, period: str = "") -> Side:
 def _side(results: Results, arm: str, period: str) -> Side | None:
     own = results.select(arms=[arm])
     chosen, when = within(own, period)
-    return None if chosen is results else Side(f"{arm}, {when}" if when else arm, chosen)
+    return None if chosen is results else Side(f"{arm} ({when})" if when else arm, chosen)
 
 
 def within(results: Results, period: str) -> tuple[Results, str]:
@@ -111,8 +111,10 @@ def within(results: Results, period: str) -> tuple[Results, str]:
         return chosen, f"run of {started.iloc[0]:%Y-%m-%d %H:%M}" if len(started) else "a run that is gone"
     since, until = bounds(period)
     first, last = (f"{end:%Y-%m-%d}" if end else "" for end in (since, until))
-    if since and until:
-        words = first if first == last else f"{first} to {last}"
+    if since and until and first == last:
+        words = first if until.time() == time.max else f"{first} {since:%H:%M} to {until:%H:%M}"
+    elif since and until:
+        words = f"{first} to {last}"
     else:
         words = f"from {first}" if since else f"until {last}" if until else ""
     return results.narrow(runs["started"].between(since or datetime.min, until or datetime.max)), words
@@ -163,7 +165,7 @@ def choose(results: Results, selectors: list[str], periods: list[str]) -> list[S
         if sum(name in other.arms.index for other in matches) > 1 and selector not in results.arms.index:
             name = f"{name} in {selector}" if os.path.exists(selector) else name
         found, when = within(found, period)
-        sides.append(Side(f"{name}, {when}" if when else name, found))
+        sides.append(Side(f"{name} ({when})" if when else name, found))
     return sides
 
 

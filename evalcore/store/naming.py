@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -106,7 +106,7 @@ def _spelled(key: str, values: Sequence[Any]) -> list[str]:
     """One setting of each arm. Of long texts, the words from where they start to differ."""
     words = [(v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)).split() for v in values]
     stated = [own for own, value in zip(words, values, strict=True) if value is not None]
-    shared = len(commonprefix(stated)) if any(own != stated[0] for own in stated) else 0
+    shared = next((i for i, column in enumerate(zip_longest(*stated)) if len(set(column)) > 1), 0)
     spelled = []
     for value, own in zip(values, words, strict=True):
         text = " ".join(own)
@@ -114,6 +114,7 @@ def _spelled(key: str, values: Sequence[Any]) -> list[str]:
             text = "…" + " ".join(own[shared:] or own[-3:])
         if len(text) > _LONGEST_VALUE:
             text = f"{text[: _LONGEST_VALUE - 1]}…" if " " in text else f"…{text[1 - _LONGEST_VALUE :]}"
+        text = f"“{text}”" if " " in text and isinstance(value, str) else text
         spelled.append(f"no {key}" if value is None else f"{key}={text}")
     return spelled
 

@@ -28,10 +28,9 @@ def label(name: str, width: int = 30, lines: int = 2) -> str:
     name, room = " ".join(name.split()), width * lines
     if len(name) > room:
         name = f"{name[: room // 2 - 1]}…{name[-(room // 2) :]}"
-    wrapped = textwrap.wrap(name, width)
-    if len(wrapped) > lines:
-        wrapped = [name[i : i + width] for i in range(0, len(name), width)]
-    return "<br>".join(map(inert, wrapped))
+    return "<br>".join(
+        map(inert, textwrap.wrap(name, width + 6 * (len(name) > width), break_on_hyphens=False))
+    )
 
 
 def hover(*lines: str) -> str:

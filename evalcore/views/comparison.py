@@ -58,11 +58,12 @@ def axes(baseline: Side, candidates: Sequence[Side], margin: float, weights: Wei
         band = {"type": "rect", "x0": -margin * 100, "x1": margin * 100, "y0": 0, "y1": 1, "yref": "paper"}
         band |= {"fillcolor": "rgba(128,128,128,0.12)", "line": {"width": 0}, "layer": "below"}
         title = "Candidate − baseline, in points (right is better)"
+        hollow = " Hollow: verdict withheld." * any(row.doubtful for row in rows)
         yield Heading("Difference on each axis")
         yield Chart(
             "axes", title, charts.estimates(rows, charts.titled(title), shapes=[band, charts.upright(0)])
         )
-        yield "Thick: 95% interval on this suite. Thin: on new tasks. Shaded: equivalent. Hollow: verdict withheld."
+        yield "Thick: 95% interval on this suite. Thin: on new tasks. Shaded: equivalent." + hollow
 
 
 def speeds(candidates: Sequence[Side], each: Sequence[Comparison]) -> Iterator[Block]:
@@ -120,7 +121,7 @@ def seeds(sides: Sequence[Side]) -> Iterator[Block]:
             if len(rates) > len(shown)
             else units.plural(len(rates), "seed")
         )
-        names.append(f"{side.name} ({count})")
+        names.append(f"{side.name}: {count}")
     if data:
         title = "Passed, of each seed's measured trials"
         yield Heading("One dot per seed")

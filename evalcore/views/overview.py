@@ -145,7 +145,6 @@ def _tags(row: Row) -> list[str]:
         "scores only, as reported": row["scores_only"],
         f"{row['tasks']} of {row['suite_tasks']} tasks": 0 < (row["tasks"] or 0) < row["suite_tasks"],
         units.plural(row["transport_retries"] or 0, "retry"): row["transport_retries"],
-        "runs disagree": row.get("disagree"),
     }
     return [tag for tag, applies in tags.items() if applies]
 
