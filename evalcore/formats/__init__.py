@@ -1,4 +1,4 @@
-"""One module per format. Each recognises its files by content and yields the same runs and trials."""
+"""One module or package per format. Each recognises its files by content and yields the same runs and trials."""
 
 from collections.abc import Iterator
 from importlib import import_module

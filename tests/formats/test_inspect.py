@@ -3,8 +3,8 @@ import struct
 
 import pytest
 
-from evalcore.formats import inspect_archive
-from evalcore.formats.inspect_archive import zstd
+from evalcore.formats.inspect import archive as inspect_archive
+from evalcore.formats.inspect.archive import zstd
 from format_samples import (
     ZSTANDARD,
     arms,

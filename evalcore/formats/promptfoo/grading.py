@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalcore.formats import common
-from evalcore.formats.promptfoo_models import Grading, Row
+from evalcore.formats.promptfoo.models import Grading, Row
 from evalcore.formats.source import fingerprint
 from evalcore.redact import scrub, settings
 from evalcore.schema import Cause, Trial

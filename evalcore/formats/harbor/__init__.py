@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from evalcore.formats import common, paths
-from evalcore.formats.harbor_models import AgentConfig, Config, Failure, Job, Result, Trajectory
+from evalcore.formats.harbor.models import AgentConfig, Config, Failure, Job, Result, Trajectory
 from evalcore.formats.source import NotAResult, Source, Unreadable, adapter, fingerprint
 from evalcore.schema import Cause, Detail, Note, Run, Trial
 

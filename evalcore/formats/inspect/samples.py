@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from evalcore.formats.inspect_archive import Archive
-from evalcore.formats.inspect_models import Event, Log, Sample
+from evalcore.formats.inspect.archive import Archive
+from evalcore.formats.inspect.models import Event, Log, Sample
 from evalcore.formats.source import Source, Unreadable, adapter
 
 _HEADERS = ("header.json", "_journal/start.json")

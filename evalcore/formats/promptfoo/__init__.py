@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from evalcore.formats import common, paths, promptfoo_rows
-from evalcore.formats.promptfoo_models import Column, Output, Prompt, Row, Summary
+from evalcore.formats import common, paths
+from evalcore.formats.promptfoo import grading
+from evalcore.formats.promptfoo.models import Column, Output, Prompt, Row, Summary
 from evalcore.formats.source import Source, adapter, fingerprint
 from evalcore.schema import Detail, Note, Run, Trial
 
@@ -53,9 +54,9 @@ def read(source: Source) -> list[Run] | None:
             trial["score"] = None
         name = provider or paths.arm_name(source.path)
         run = Run(
-            label=f"{name} / {promptfoo_rows.brief(arm.prompt, 40)}" if several_prompts else name,
+            label=f"{name} / {grading.brief(arm.prompt, 40)}" if several_prompts else name,
             trials=own,
-            suite=promptfoo_rows.brief(common.as_text(config.get("description")) or "", 60),
+            suite=grading.brief(common.as_text(config.get("description")) or "", 60),
             config=_config(arm, column, providers.get(arm.provider, []), nth)
             | ({} if provider else paths.place(source.path.parent)),
             facts={
@@ -89,7 +90,7 @@ def _output(source: Source) -> Output | None:
 
 def _trials(source: Source, rows: Sequence[Row]) -> list[Trial]:
     borrowed = _twin_ids(source) if isinstance(source.json, list) and not rows[0].get("id") else {}
-    trials = [promptfoo_rows.trial(row) for row in rows]
+    trials = [grading.trial(row) for row in rows]
     for item, (trial, row) in enumerate(zip(trials, rows, strict=True)):
         id_ = row.get("id") or borrowed.get(_outcome(row))
         trial["item"], trial["uid"] = item, fingerprint(NAME, id_) if id_ else None
@@ -193,7 +194,7 @@ def _notes(trials: Sequence[Trial], rows: Sequence[Row], *, off_scale: bool, mer
 
 
 def _only_slow(row: Row) -> bool:
-    missed = (check for check in promptfoo_rows.checks(row) if check.get("pass") is False)
+    missed = (check for check in grading.checks(row) if check.get("pass") is False)
     return not row["success"] and {str((c.get("assertion") or {}).get("type")) for c in missed} == {"latency"}
 
 
@@ -208,7 +209,7 @@ def detail(source: Source, item: int) -> Detail:
         input=asked,
         output=common.as_text(answer),
         error=common.as_text(response.get("error") or row.get("error")),
-        expectations=promptfoo_rows.expectations(row),
+        expectations=grading.expectations(row),
         messages=_chat(asked) + ([] if answer is None else [_reply(answer)]),
         raw=_without_config(common.without_carriers(row)),
     )

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from evalcore.formats import common, inspect_scores, paths
-from evalcore.formats.inspect_models import Log, Sample, Spec, Usage
-from evalcore.formats.inspect_samples import raw_sample, read_log
-from evalcore.formats.inspect_scores import Choice, Measure
+from evalcore.formats import common, paths
+from evalcore.formats.inspect import scoring
+from evalcore.formats.inspect.models import Log, Sample, Spec, Usage
+from evalcore.formats.inspect.samples import raw_sample, read_log
+from evalcore.formats.inspect.scoring import Choice, Measure
 from evalcore.formats.source import NotAResult, Source, Unreadable, fingerprint
 from evalcore.schema import Cause, Detail, Note, Run, Trial
 
@@ -29,8 +30,8 @@ def read(source: Source) -> list[Run] | None:
     if (log := read_log(source)) is None:
         return _turn_down(source)
     spec, samples = log["eval"], log.get("samples") or []
-    given = [inspect_scores.values(sample) for sample in samples]
-    choice = inspect_scores.choose(log, given)
+    given = [scoring.values(sample) for sample in samples]
+    choice = scoring.choose(log, given)
     trials = _trials(log, samples, given, choice.measure)
     reported = _reported(log, choice.measure, trials)
     if not trials and not reported.get("runs"):
@@ -125,7 +126,7 @@ def _trials(
             cost_usd=usage.get("total_cost"),
             transport_retries=sample.get("retries") if retries is None else len(retries),
         )
-        score = inspect_scores.number(values.get(measure)) if measure else None
+        score = scoring.number(values.get(measure)) if measure else None
         if score is not None:
             trial.update(common.graded(score))
             if not trial["passed"]:
@@ -182,10 +183,10 @@ def _failure(sample: Sample) -> tuple[Cause, str]:
 def _reported(log: Log, measure: Measure | None, trials: Sequence[Trial]) -> dict[str, float | None]:
     results = log.get("results") or {}
     planned, completed = results.get("total_samples"), results.get("completed_samples")
-    figures = {"runs": planned} | inspect_scores.metrics(log)
+    figures = {"runs": planned} | scoring.metrics(log)
     if planned is not None and completed is not None:
         figures["unmeasured_runs"] = max(planned - completed, 0)
-    if (measure or not trials) and (stored := inspect_scores.stored_mean(log, measure)):
+    if (measure or not trials) and (stored := scoring.stored_mean(log, measure)):
         name, mean = stored
         mean /= 100 if name == "accuracy" and _by_vitals(log["eval"]) else 1
         if 0 <= mean <= 1:
@@ -261,7 +262,7 @@ def _message(message: dict[str, Any]) -> dict[str, Any]:
 
 def _expectations(sample: Any) -> Iterator[tuple[str, bool | None]]:
     target = f" (target: {common.as_text(sample['target'])})" if sample.get("target") else ""
-    for measure, value in inspect_scores.values(sample).items():
-        score = inspect_scores.number(value)
+    for measure, value in scoring.values(sample).items():
+        score = scoring.number(value)
         held = common.is_full(score) if score is not None and 0 <= score <= 1 else None
         yield f"{measure}: {common.as_text(value) or 'no score'}{target}", held

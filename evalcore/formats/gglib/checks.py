@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import NormalDist, fmean
 from typing import Any, NamedTuple
 
-from evalcore.formats.gglib_models import Candidate, Proxy, Report, Result
+from evalcore.formats.gglib.models import Candidate, Proxy, Report, Result
 from evalcore.schema import Note
 
 CONTROL_GAP = 0.05

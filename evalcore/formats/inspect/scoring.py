@@ -5,7 +5,7 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any, NamedTuple
 
-from evalcore.formats.inspect_models import Log, Sample, Scored
+from evalcore.formats.inspect.models import Log, Sample, Scored
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}

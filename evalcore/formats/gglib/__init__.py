@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, cast
 
-from evalcore.formats import gglib_checks
 from evalcore.formats.causes import cause_of
-from evalcore.formats.gglib_models import Candidate, Envelope, History, Report, Result, Scores, Tune
+from evalcore.formats.gglib import checks
+from evalcore.formats.gglib.models import Candidate, Envelope, History, Report, Result, Scores, Tune
 from evalcore.formats.source import NotAResult, Source, adapter
 from evalcore.schema import Detail, Run, Trial
 
@@ -67,7 +67,7 @@ def _runs(report: Report, part: int, facts: dict[str, Any]) -> Iterator[Run]:
             config=config | (proxy.settings if proxy and role == "proxy" else {}),
             facts=facts | ({"defects": proxy.defects} if proxy and role == "proxy" else {}),
             reported=scores.figures(),
-            notes=gglib_checks.proxy_notes(proxy) if proxy else gglib_checks.notes(report),
+            notes=checks.proxy_notes(proxy) if proxy else checks.notes(report),
             part=part,
         )
     extras = {f"A/A {k}": scores for k, scores in enumerate(report.replicates, 1)}
@@ -85,7 +85,7 @@ def _runs(report: Report, part: int, facts: dict[str, Any]) -> Iterator[Run]:
 
 
 def _tune(candidates: list[Candidate]) -> list[Run]:
-    notes = gglib_checks.tune_notes(candidates)
+    notes = checks.tune_notes(candidates)
     return [
         Run(
             label=f"tune / {' '.join(filter(None, [c.source.kind, c.source.family]))}",
