@@ -1,0 +1,1 @@
+"""Measure evalcore beside its peers on simulated workloads: `python -m benchmarks --help`."""
