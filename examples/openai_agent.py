@@ -7,6 +7,7 @@ A server that needs a key gets the one in OPENAI_API_KEY.
 """
 
 import argparse
+import json
 import operator
 import os
 from dataclasses import dataclass
@@ -57,6 +58,15 @@ def run_tool(name: str, arguments: str) -> str:
         return "error: " + "; ".join(f"{problem['loc']}: {problem['msg']}" for problem in error.errors())
 
 
+def sendable(call: dict[str, Any]) -> dict[str, Any]:
+    """Servers reject a conversation that holds arguments that are not JSON, as when a call was cut short."""
+    try:
+        json.loads(call["function"]["arguments"])
+    except ValueError:
+        return call | {"function": call["function"] | {"arguments": "{}"}}
+    return call
+
+
 @dataclass(frozen=True)
 class Agent:
     client: OpenAI
@@ -74,7 +84,8 @@ class Agent:
             trial.message(reply)
             if "tool_calls" not in reply:
                 return str(reply["content"])
-            messages.append({key: value for key, value in reply.items() if key != "reasoning_content"})
+            calls = [sendable(call) for call in reply["tool_calls"]]
+            messages.append({"role": "assistant", "content": reply["content"], "tool_calls": calls})
             for call in reply["tool_calls"]:
                 trial.tool_call(call["function"]["name"], call["function"]["arguments"])
             for call in reply["tool_calls"]:

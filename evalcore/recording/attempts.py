@@ -125,6 +125,6 @@ def _cause(kind: Kind, *, replied: bool) -> Cause | Literal[False]:
     if kind in ("transport", "refused"):
         return "interrupted" if replied else "never reached"
     # After a reply, the model's own output is the likely cause. Dropping those trials would flatter it.
-    if kind == "limit" or replied:
+    if kind == "model" or replied:
         return False
     return "never reached" if kind == "invalid" else "harness crashed"

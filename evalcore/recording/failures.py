@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from traceback import format_exception_only
 from typing import Literal
 
-Kind = Literal["transport", "refused", "invalid", "limit", "other"]
+Kind = Literal["transport", "refused", "invalid", "model", "other"]
 """Only `transport` is worth another try. A request is `refused` for its key or address, `invalid` for its
-content, and over a `limit` when the model's context is full."""
+content. The `model` is to blame for a full context and for a tool call that the server cannot parse."""
 
 # By name, so that no client library is imported. Each also covers its subclasses.
 # An `APIError` with no HTTP status is a lost connection, or an error event in the middle of a stream.
@@ -18,7 +18,10 @@ _TRANSPORT_CLASSES = {
     *("ProtocolError", "MaxRetryError", "ClientConnectionError", "ClientPayloadError"),
 }
 _NO_ROUTE = {errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTDOWN, errno.EHOSTUNREACH, errno.EADDRNOTAVAIL}
-_CONTEXT_FULL = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
+# Servers report these as errors of their own, some with status 500.
+_MODELS_DOING = re.compile(
+    r"context[ _](length|size|window)|prompt is too long|pars(e|ing) tool call|tool_use_failed", re.IGNORECASE
+)
 _MAX_WAIT_S = 60
 
 
@@ -31,8 +34,8 @@ def kind_of(error: BaseException) -> Kind:
         status, names = _status(cause), {kind.__name__ for kind in type(cause).__mro__}
         if isinstance(cause, TransportError) or status in (408, 429):
             return "transport"
-        if (status or "APIError" in names) and _CONTEXT_FULL.search(str(cause)):
-            return "limit"
+        if (status or "APIError" in names) and _MODELS_DOING.search(str(cause)):
+            return "model"
         if status:
             return "transport" if status >= 500 else "invalid" if status in (400, 413, 422) else "refused"
         if names & _TRANSPORT_CLASSES or (isinstance(cause, OSError) and cause.errno in _NO_ROUTE):

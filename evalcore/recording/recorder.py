@@ -145,7 +145,7 @@ def _rebuild_report(directory: Path, previous: Results | None) -> Results | None
                 break
         return results
     except Exception as error:  # The report can be made again from the records; the run cannot.
-        warn(f"report.html was not rebuilt, but the record is saved: {describe(error)}")
+        warn(f"report.html was not rebuilt, which does not affect the records: {describe(error)}")
         return None
 
 

@@ -1,6 +1,7 @@
 """The example agent, through the real `openai` client, against a scripted server."""
 
 import json
+from pathlib import Path
 
 import pytest
 from openai import OpenAI
@@ -64,6 +65,8 @@ def test_a_wrong_call_is_the_models_failure(server, call):
     done = ask(server.url, [ec.CalledToolWith("calculate", {"op": "add"})])
     assert (done["passed"], done["error"], done["tool_match_score"]) == (False, None, 0)
     assert done["transcript"][2]["content"].startswith("error: ")
+    [echoed] = json.loads(server.requests[1].body)["messages"][2]["tool_calls"]
+    assert echoed["function"]["arguments"] == "{}"
 
 
 OUTAGES = {
@@ -101,7 +104,11 @@ def test_a_stall_is_an_outage_or_a_failure_by_which_limit_comes_first(server, fa
 
 @pytest.mark.parametrize(
     ("status", "text", "cause"),
-    [(401, "wrong key", "never reached"), (400, "the request exceeds the available context size", None)],
+    [
+        (401, "wrong key", "never reached"),
+        (400, "the request exceeds the available context size", None),
+        (500, "Failed to parse tool call arguments as JSON", None),
+    ],
 )
 def test_a_rejected_request_is_not_retried(server, status, text, cause):
     server.script = [answer(status, {"error": {"message": text}})]
@@ -120,3 +127,9 @@ def test_the_command_records_the_starter_cases(server, tmp_path, capsys):
     [record] = saved_records(tmp_path)
     assert [done["name"] for done in record["report"]["outcomes"] if done["passed"]] == ["add"]
     assert "1/10" in capsys.readouterr().out
+
+
+def test_the_samples_real_records_are_ones_that_the_crate_reads():
+    folder = Path(__file__).parents[2] / "results_sample/real"
+    assert len(saved_records(folder)) == 9
+    assert ec.score_arms(ec.load(folder))["state"].tolist() == ["ok", "ok", "empty_column"]
