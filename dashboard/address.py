@@ -115,5 +115,6 @@ def pager(name: str, pages: int, current: int) -> None:
     if pages > 1:
         st.pagination(
             pages,
+            width=96 + 40 * min(pages, 7),
             **_bound(f"page_{name}", current, lambda to: st.query_params.update({f"page_{name}": str(to)})),
         )

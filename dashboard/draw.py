@@ -1,5 +1,6 @@
 """Put the library's blocks on the page."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from math import ceil
@@ -66,7 +67,8 @@ def footer(name: str, rows: int, size: int, export: Callable[[], pd.DataFrame], 
         address.pager(name, ceil(rows / size), first_row(name, rows, size) // size + 1)
         st.download_button(
             f"CSV of {rows:,} rows" if rows > size else "CSV",
-            lambda: csv_bytes(export()),
+            # Without the mark, Excel takes UTF-8 for the local code page.
+            lambda: BOM_UTF8 + csv_bytes(export()),
             f"{name}.csv",
             "text/csv",
             key=f"csv:{name}",

@@ -1,4 +1,6 @@
 import os
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -39,3 +41,40 @@ def corpus(shared):
 @pytest.fixture(scope="session")
 def conformance(shared):
     return shared / "conformance"
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    found = (
+        os.environ.get("EVALCORE_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    )
+    return found or unavailable("no `chromium` on PATH (or in $EVALCORE_CHROMIUM)")
+
+
+@pytest.fixture
+def browser(chromium):
+    """A browser context that notes every script error, and every request to anything but this machine."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch(executable_path=chromium, args=quiet).new_context(
+            viewport={"width": 1366, "height": 800}
+        )
+        faults = []
+        context.route(
+            re.compile(r"https?://(?!127\.0\.0\.1:)"), lambda r: (faults.append(r.request.url), r.abort())
+        )
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        context.on(
+            "console", lambda said: "Content Security Policy" in said.text and faults.append(said.text)
+        )
+        context.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        yield context
+        assert faults == []

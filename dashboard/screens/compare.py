@@ -35,11 +35,12 @@ def show(scope: Scope) -> None:
         )
     each = compare_sides(baseline, candidates, metric=metric, margin=margin, weights=weights)
     with verdict:
-        draw.blocks(map(verdicts.notice, each))
+        warnings = [notice for side in candidates for notice in comparison.producer_warnings(baseline, side)]
+        draw.blocks([*map(verdicts.notice, each), *warnings[:1]])
     _pair(comparison.axes(baseline, candidates, margin, weights), comparison.speeds(candidates, each))
     for number, (side, found) in enumerate(zip(candidates, each, strict=True), 1):
         grid = params | {"candidate": str(side.runs["arm_id"].iloc[0])} if len(side.runs) else params
-        draw.blocks(comparison.tasks_behind(baseline, side, found, grid, f"tasks-{number}"))
+        draw.blocks(comparison.tasks_behind(baseline, side, found, grid | {"others": "0"}, f"tasks-{number}"))
     draw.blocks(comparison.seeds(sides))
     if len(scores := comparison.side_scores(sides, weights)):
         draw.blocks(
@@ -52,8 +53,7 @@ def show(scope: Scope) -> None:
             draw.block(Heading("Quality against time and tokens", "Up and to the left is better"))
             _pair(trade_offs[:1], trade_offs[1:])
     draw.blocks(comparison.configuration(sides))
-    for side in candidates:
-        draw.blocks(comparison.producer_checks(baseline, side, weights))
+    draw.blocks(block for side in candidates for block in comparison.producer_checks(baseline, side, weights))
 
 
 def _pair(*halves: Iterable[Block]) -> None:

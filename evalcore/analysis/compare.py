@@ -179,7 +179,10 @@ def _measure(a: Side, b: Side, metric: str, margin: float, weights: Weights, rat
         found = replace(found, **_ratios(a, b, names))
     axes, (x, y) = _metric_values(a, b, metric, weights)
     if lacking := [side.name for side, values in ((a, x), (b, y)) if np.isnan(values).all()]:
-        return replace(found, reason=f"{' and '.join(dict.fromkeys(lacking))} recorded no such score")
+        scoreless = "these results have times, but no scores" if not metrics_of([a, b]) else None
+        return replace(
+            found, reason=scoreless or f"{' and '.join(dict.fromkeys(lacking))} recorded no such score"
+        )
     change = paired.difference(a.sample(x, names), b.sample(y, names))
     shared = 0 if change is None else int((change.tasks < len(names)).sum())
     found = replace(found, shared_tasks=shared, unmeasured_tasks=len(attempted) - shared, composite_axes=axes)

@@ -15,15 +15,20 @@ FALSE_ALARMS = 0.01
 
 
 class Shift(NamedTuple):
-    """A lasting step in one arm's pass rate. The periods are those of `sides.within`."""
+    """A lasting step in one arm's pass rate or median time."""
 
     arm: str
-    run: str
-    """The first run after the step."""
     at: pd.Timestamp
+    """The time of the first run after the step."""
     before: str
     after: str
-    change: float
+    """The runs on each side, as periods for `sides.within`."""
+    was: float
+    now: float
+
+    @property
+    def change(self) -> float:
+        return self.now - self.was
 
 
 class Steadiness(NamedTuple):
@@ -57,38 +62,59 @@ def changes(results: Results) -> pd.DataFrame:
     for position in np.flatnonzero(~runs["arm"].duplicated())[1:]:
         before, now = runs.iloc[position - 1], runs.iloc[position]
         old, new = json.loads(before["config"]), json.loads(now["config"])
-        what = [key for key in sorted(old | new) if old.get(key) != new.get(key)]
+        what = [
+            _step(key, old.get(key), new.get(key))
+            for key in sorted(old | new)
+            if old.get(key) != new.get(key)
+        ]
         if before["suite"] != now["suite"]:
-            what.append(f"tasks ({before['suite_tasks']} to {now['suite_tasks']})")
+            what.append(f"the set of tasks ({before['suite_tasks']} → {now['suite_tasks']})")
         rows.append(
             {"at": now["started"], "arm": now["arm"], "previous": before["arm"], "what": ", ".join(what)}
         )
     return pd.DataFrame(rows, columns=["at", "arm", "previous", "what"])
 
 
+def _step(key: str, old: object, new: object) -> str:
+    values = f"{'unset' if old is None else old} → {'unset' if new is None else new}"
+    return f"{key} {values}" if len(values) < 40 else key
+
+
 @remembered
-def steadiness(results: Results) -> dict[str, Steadiness]:
-    """For each arm with several graded runs. Every trial is set against the mean of its own task."""
-    trials = results.columns("arm", "run", "task", "passed")
-    passed = trials["passed"].to_numpy(float, na_value=np.nan)
+def steadiness(results: Results, column: str = "passed") -> dict[str, Steadiness]:
+    """For each arm with several runs that have `column`. Every trial is set against its own task's mean.
+
+    A time counts as above or below its arm's median, so that one slow trial cannot make a shift.
+    """
+    trials = results.columns("arm", "run", "task", column)
+    values = trials[column].to_numpy(float, na_value=np.nan)
     run_codes, task_codes = trials["run"].cat.codes.to_numpy(), trials["task"].cat.codes.to_numpy()
     several = results.runs["arm"].value_counts().loc[lambda n: n > 1].index
     found = {}
     for arm, at in trials.groupby("arm").indices.items() if len(several) else ():
         if arm not in several:
             continue
-        at = at[~np.isnan(passed[at])]
+        at = at[~np.isnan(values[at])]
         (run, runs), (task, tasks) = _renumber(run_codes[at]), _renumber(task_codes[at] + 1)
         if len(runs) < 2:
             continue
         shape, cell = (len(runs), len(tasks)), run * len(tasks) + task
-        n, passes = (np.bincount(cell, w, shape[0] * shape[1]).reshape(shape) for w in (None, passed[at]))
+        own = values[at]
+        high = own if column == "passed" else own > np.median(own)
+        n, passes = (np.bincount(cell, w, shape[0] * shape[1]).reshape(shape) for w in (None, high))
         cuts = _cuts(n, passes, 0)
         z = _run_scores(n, passes)
         disagree = bool(cuts) or (
             len(z) > 1 and chdtrc(len(z) - 1, (z**2).mean() * (len(z) - 1)) < FALSE_ALARMS
         )
-        found[str(arm)] = Steadiness(disagree, _shifts(str(arm), results.runs, runs, cuts, n, passes))
+        shifts = []
+        for start, cut, end in zip([0, *cuts], cuts, [*cuts[1:], len(runs)], strict=False):
+            first, last, after, final = results.runs["started"].loc[runs[[start, cut - 1, cut, end - 1]]]
+            periods = f"{first.isoformat()}..{last.isoformat()}", f"{after.isoformat()}..{final.isoformat()}"
+            centre = np.mean if column == "passed" else np.median
+            was, now = (float(centre(own[(run >= a) & (run < b)])) for a, b in ((start, cut), (cut, end)))
+            shifts.append(Shift(str(arm), after, *periods, was, now))
+        found[str(arm)] = Steadiness(bool(disagree), shifts)
     return found
 
 
@@ -124,18 +150,6 @@ def _cuts(n: np.ndarray, passes: np.ndarray, offset: int) -> list[int]:
     if p * (len(n) - 1) >= FALSE_ALARMS:
         return []
     return [*_cuts(n[:cut], passes[:cut], offset), offset + cut, *_cuts(n[cut:], passes[cut:], offset + cut)]
-
-
-def _shifts(
-    arm: str, runs: pd.DataFrame, own: np.ndarray, cuts: list[int], n: np.ndarray, passes: np.ndarray
-) -> list[Shift]:
-    shifts = []
-    for start, cut, end in zip([0, *cuts], cuts, [*cuts[1:], len(own)], strict=False):
-        first, last, after, final = runs["started"].loc[own[[start, cut - 1, cut, end - 1]]]
-        change = passes[cut:end].sum() / n[cut:end].sum() - passes[start:cut].sum() / n[start:cut].sum()
-        periods = f"{first.isoformat()}..{last.isoformat()}", f"{after.isoformat()}..{final.isoformat()}"
-        shifts.append(Shift(arm, str(runs.at[own[cut], "run"]), after, *periods, float(change)))
-    return shifts
 
 
 @remembered

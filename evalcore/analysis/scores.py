@@ -190,8 +190,8 @@ def _from_reports(results: Results, keys: list[str], rule: Rule) -> pd.DataFrame
     stated = pd.DataFrame([json.loads(text) for text in runs["reported"]], index=runs.index, dtype=float)
     means = [*AXES, "composite", "tg_tps", *(f"mean_{name}" for name in TIMES)]
     medians = [f"median_{name}" for name in TIMES]
-    sums = [*_SUMS, "runs", "unmeasured_runs", "loop_eligible", "seeds"]
-    stated = stated.reindex(columns=[*means, *medians, *sums, "max_tool_calls_in_batch"])
+    sums = [*_SUMS, "runs", "unmeasured_runs", "loop_eligible"]
+    stated = stated.reindex(columns=[*means, *medians, *sums, "seeds", "max_tool_calls_in_batch"])
     stated = stated.fillna({"unmeasured_runs": 0, "seeds": 1})
     if rule == "measured":
         dead = stated["unmeasured_runs"] >= stated["runs"]
@@ -205,7 +205,8 @@ def _from_reports(results: Results, keys: list[str], rule: Rule) -> pd.DataFrame
         (stated[means] * weight).groupby(by).sum(min_count=1) / weight.groupby(by).sum(),
         groups[medians].first().where(groups.size() == 1),
         groups[sums].sum(min_count=1),
-        groups["max_tool_calls_in_batch"].max(),
+        # Their seeds are not named, and are often the same from run to run.
+        groups[["seeds", "max_tool_calls_in_batch"]].max(),
     ]
     return pd.concat(pooled, axis=1).reset_index().assign(scores_only=True)
 

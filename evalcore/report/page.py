@@ -1,7 +1,6 @@
 """Put the report's sections into a page, for as long as there is room."""
 
 import os
-import re
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
@@ -14,12 +13,10 @@ from evalcore.files import replacing
 from evalcore.report.sections import Sections
 from evalcore.results import Results
 from evalcore.views import charts, flags, html, units
+from evalcore.views.paths import shareable
 
 MAX_BYTES = 11_500_000
 _FRAME_BYTES = 100_000
-# Each starts with its rarest character, to be found fast. In a chart's JSON, backslashes are doubled.
-_POSIX_FOLDERS = re.compile(r"/(?:(?<![\w/.~<:…)\]*-]/)|(?<=\\n/)|(?<=file:/)//)(?:[\w.@+~-]+/)+(?=[\w.])")
-_WINDOWS_FOLDERS = re.compile(r":(?<=\b[A-Za-z]:)(?:\\+|/(?!/))(?:[\w.@+~ -]+(?:\\+(?!u00)|/))+(?=[\w.])")
 
 
 def build_report(results: Results, *, transcripts: bool = True, weights: Weights = DEFAULT_WEIGHTS) -> str:
@@ -42,12 +39,7 @@ def build_report(results: Results, *, transcripts: bool = True, weights: Weights
         body=Markup("").join(body),
         left_out=[units.clipped(line, 300) for line in flags.some(left_out, most=40)],
     )
-    return _shell(without_paths(content), plotly)
-
-
-def without_paths(text: str) -> str:
-    """Cut every absolute path down to its last part: the folders above it can name people and machines."""
-    return _POSIX_FOLDERS.sub("…/", _WINDOWS_FOLDERS.sub(":…/", text))
+    return _shell(shareable(content), plotly)
 
 
 def _shell(content: str, plotly: str) -> str:

@@ -82,7 +82,7 @@ def figure(data: list[Json], height: int, xaxis: Json, yaxis: Json, **layout: An
 
 
 def titled(title: str) -> Json:
-    return {"title": {"text": title, "standoff": 8}}
+    return {"title": {"text": title, "standoff": 14}}
 
 
 def share_axis(title: str) -> Json:

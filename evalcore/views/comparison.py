@@ -9,7 +9,7 @@ import pandas as pd
 from evalcore.analysis import tasks as task_analysis
 from evalcore.analysis.compare import RATIOS, Comparison, compare_sides, config_differences, metrics_of
 from evalcore.analysis.producer import producer_delta
-from evalcore.analysis.scores import AXES, Weights, records, repeat_rates, score_arms
+from evalcore.analysis.scores import AXES, Weights, records, repeat_rates
 from evalcore.analysis.sides import Side
 from evalcore.analysis.trials import trial_id
 from evalcore.views import charts, flags, overview, units
@@ -102,7 +102,7 @@ def seeds(sides: Sequence[Side]) -> Iterator[Block]:
         if not len(rates):
             continue
         shown = rates.tail(_MOST_SEEDS)
-        tied = shown.groupby("rate")["rate"]
+        tied = shown.groupby((shown["rate"] * 40).round())["rate"]
         offsets = (tied.cumcount() - (tied.transform("size") - 1) / 2) * (0.6 / tied.transform("size")).clip(
             upper=0.2
         )
@@ -235,21 +235,31 @@ def configuration(sides: Sequence[Side]) -> Iterator[Block]:
     yield Table("configuration", frame, [Column("setting", "Setting"), *columns])
 
 
-def producer_checks(baseline: Side, candidate: Side, weights: Weights) -> Iterator[Block]:
-    """The harness's own checks, for the newest file that holds both sides."""
+def _joint_runs(baseline: Side, candidate: Side) -> pd.DataFrame:
+    """The baseline's runs that carry notes and share an evaluation with the candidate's run `run_b`."""
     key = ["file", "part", "suite"]
     noted = baseline.runs[baseline.runs["notes"] != "[]"]
     both = noted.merge(candidate.runs[[*key, "run"]], on=key, suffixes=("", "_b")) if len(noted) else noted
-    if not len(both) or both["run"].iloc[-1] == both["run_b"].iloc[-1]:
+    return both[both["run"] != both["run_b"]] if len(both) else both
+
+
+def producer_warnings(baseline: Side, candidate: Side) -> list[Notice]:
+    """The failed checks of the newest file that holds both sides, to stand by the verdict."""
+    newest = _joint_runs(baseline, candidate)["notes"].tail(1)
+    return [notice for stored in newest for notice in flags.notes(stored) if notice.tone == "warning"]
+
+
+def producer_checks(baseline: Side, candidate: Side, weights: Weights) -> Iterator[Block]:
+    """The harness's own checks, for the newest file that holds both sides."""
+    if not len(both := _joint_runs(baseline, candidate)):
         return
     run = both.iloc[-1]
     newest = f", the newest of {len(both)} that hold both arms" if len(both) > 1 else ""
-    yield Heading(
-        f"The producer's own checks ({run['format']})",
-        f"From {run['path']}{newest}. They do not enter the verdict above.",
-    )
-    yield from flags.notes(run["notes"])
+    checks = [(notice.title, *notice.lines) for notice in flags.notes(run["notes"])]
     own = baseline.results.select(runs=[run["run"]]), candidate.results.select(runs=[run["run_b"]])
-    alive = all((score_arms(side)["state"] != "empty_column").all() for side in own)
-    if alive and (speedup := producer_delta(*own, weights)["wall_time_speedup"]):
-        yield Notice("neutral", "Speed per measured trial, tasks not matched", [units.times(speedup)])
+    if speedup := producer_delta(*own, weights)["wall_time_speedup"]:
+        checks.append(("Speed-up per measured trial, tasks not matched", units.times(speedup)))
+    source = f"From {run['path']}{newest}. They do not enter our verdict."
+    yield Heading(f"The producer's own checks ({run['format']})", source)
+    columns = [Column("check", "Check"), Column("result", "Result", kind="long")]
+    yield Table(f"checks-{run['run_b']}", pd.DataFrame(checks, columns=["check", "result"]), columns)

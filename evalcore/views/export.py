@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Callable
 from datetime import UTC
-from hashlib import blake2b
 from numbers import Number
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,6 +19,7 @@ from evalcore.files import replacing
 from evalcore.redact import scrub
 from evalcore.results import Results
 from evalcore.schema import GENERATED
+from evalcore.views.paths import shareable
 
 _TRIAL_COLUMNS = (
     *("task", "category", "repeat", "seed", "passed", "score", "tool_match_score"),
@@ -31,15 +31,6 @@ _TRIAL_COLUMNS = (
 # Where lists are separated by semicolons or tabs, a spreadsheet starts a cell after those too, quoted or not.
 # An apostrophe in such a place gets another, so that a reader can always take one away.
 _FORMULA = re.compile(r"""^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?='|(?:[^\S\t\r\n]|["\0])*+[-=+@－＝＋＠])""")
-_ROOTS = "home|Users|root|tmp|var|private|mnt|media|Volumes|opt|usr|srv|data|scratch|models|work|workspace"
-_STEP = r"""[^\s\\/"'<>|:;,]++"""
-# Within a sentence only the usual roots count: "/v1/chat/completions" is no folder.
-_FOLDER = re.compile(
-    rf"""(?:^|(?<==))/(?:{_STEP}/)++
-    | (?:(?<![\w./:…-])|(?<=file://))/(?:{_ROOTS})/(?:{_STEP}/)*+
-    | (?:\b[A-Za-z]:|(?<![\w\\])\\(?=\\{_STEP}\\))[\\/]{{1,2}}(?:{_STEP}(?:\ {_STEP})?[\\/]{{1,2}})++""",
-    re.VERBOSE,
-)
 
 
 def export_trials(results: Results, path: Path) -> None:
@@ -99,14 +90,14 @@ def _trial_table(results: Results) -> pa.Table:
     trials = trials.sort_values("run", kind="stable")
     of_run = runs.index.get_indexer(pd.Index(trials["run"].cat.codes))
     started = [r.started.to_pydatetime().astimezone(UTC) if r.dated else None for r in _rows(runs)]
-    columns = {name: _each_text(_texts(runs[name]), _shareable).take(of_run) for name in ("arm", "suite")}
+    columns = {name: _each_text(_texts(runs[name]), shareable).take(of_run) for name in ("arm", "suite")}
     columns["run"] = _texts(runs["run"]).take(of_run)
     columns["started"] = pa.array(started, pa.timestamp("us", "UTC")).take(of_run)
     for name in _TRIAL_COLUMNS:
         values = trials[name]
         columns[name] = _texts(values) if values.dtype == "category" else pa.array(values, from_pandas=True)
     for name in ("error", "failed_expectations"):
-        columns[name] = _each_text(columns[name], lambda text: _shareable(scrub(text)))
+        columns[name] = _each_text(columns[name], lambda text: shareable(scrub(text)))
     columns["source"] = _texts(trials["path"])
     # A system prompt on every row would make the file many times its size.
     first = np.diff(of_run, prepend=-1) != 0
@@ -151,14 +142,9 @@ def _each_text(texts: pa.Array, change: Callable[[str], str]) -> pa.Array:
     return pa.array(map(change, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
 
 
-def _shareable(text: str) -> str:
-    """The text with a short code for the folders of each absolute path, so that two paths stay two."""
-    return _FOLDER.sub(lambda m: f"…{blake2b(ascii(m[0]).encode(), digest_size=3).hexdigest()}/", text)
-
-
 def _shareable_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_shareable(key): _shareable_json(item) for key, item in value.items()}
+        return {shareable(key): _shareable_json(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_shareable_json, value))
-    return _shareable(value) if isinstance(value, str) else value
+    return shareable(value) if isinstance(value, str) else value

@@ -1,6 +1,7 @@
 """What a reader must know before believing any figure: gaps, dead arms and unreadable files."""
 
 import json
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from evalcore.analysis import health
@@ -29,28 +30,30 @@ def empty_columns(results: Results) -> list[Notice]:
     dead = dead_runs.loc[~dead_runs["arm"].isin(alive), "arm"].unique().tolist()
     notices = []
     if dead:
-        causes = health.unmeasured_causes(results)
-        lines = []
-        for arm in dead[:_MOST]:
-            own = records(causes[causes["arm"] == arm])
-            why = ", ".join(f"{c['trials']:,} {c['cause']}{' (inferred)' * bool(c['inferred'])}" for c in own)
-            said = f" “{units.clipped(own[0]['error'].strip(), 140)}”" if own[0]["error"] else ""
-            lines.append(f"{arm}: {why}.{said}")
+        lines = [f"{arm}: {_causes(results.select(arms=[arm]))}" for arm in dead[:_MOST]]
         title = f"{units.plural(len(dead), 'empty column')}: nothing was measured, so there is no score"
         notices.append(Notice("bad", title, some(lines, len(dead)), [Link("See the causes", url("health"))]))
     if len(single):
         newest = records(single[::-1][:_MOST])
         lines = [
-            f"{r['arm']}, {units.moment(r['started'])}: {r['trials']:,} trials, in {r['path']}"
+            f"{r['arm']}, {units.moment(r['started'])}: {_causes(results.select(runs=[r['run']]))}"
             for r in newest
         ]
-        title = f"{units.plural(len(single), 'run')} measured nothing and counts towards no score"
-        title = title if len(single) == 1 else title.replace("counts", "count")
-        link = Link("Open the run", url("runs", run=newest[0]["run"])) if len(single) == 1 else None
-        notices.append(
-            Notice("warning", title, some(lines, len(single)), [link or Link("See them", url("health"))])
+        title = f"{units.plural(len(single), 'run')} measured nothing: left out of every score"
+        link = (
+            Link("See them", url("health"))
+            if newest[1:]
+            else Link("Open the run", url("runs", run=newest[0]["run"]))
         )
+        notices.append(Notice("warning", title, some(lines, len(single)), [link]))
     return notices
+
+
+def _causes(results: Results) -> str:
+    causes = records(health.unmeasured_causes(results))
+    why = ", ".join(f"{c['trials']:,} {c['cause']}{' (inferred)' * bool(c['inferred'])}" for c in causes)
+    said = " ".join((causes[0]["error"] or "").split())
+    return f"{why}." + f" “{textwrap.shorten(said, 140, placeholder='…')}”" * bool(said)
 
 
 def unreadable(results: Results) -> list[Notice]:

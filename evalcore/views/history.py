@@ -63,14 +63,15 @@ def view(
         yield "The files keep no trials for this arm, so it has no history."
         return
     runs = history.over_runs(results.select(runs=all_runs["run"].tail(most)), measure)
-    events = _events(results)
-    marks = records(events[events["at"] >= runs["started"].iloc[0]][:20])
+    events = _events(results, measure)
+    shown = records(events[events["at"] >= runs["started"].iloc[0]])
+    marks = {column: [e for e in shown if e["of"] in ("", column)][:20] for column in ("passed", measure)}
     if len(all_runs) > most:
         yield f"The charts show the last {most:,} of {len(all_runs):,} runs. Choose dates to see earlier ones."
     if runs["task_completion"].notna().any() or runs["median"].isna().all():
         yield Heading("Passed, run by run", "With 95% intervals; ✕ marks a run that measured nothing")
         figure = _figure(
-            runs, ["task_completion", "pass_low", "pass_high"], charts.share_axis("Passed"), marks
+            runs, ["task_completion", "pass_low", "pass_high"], charts.share_axis("Passed"), marks["passed"]
         )
         yield Chart(f"{name}-rate", "Pass rate of each run", figure)
     if runs["median"].notna().any():
@@ -78,7 +79,9 @@ def view(
         axis = charts.time_axis("Median", *charts.time_range(runs[["median", "low", "high"]].to_numpy()))
         yield Heading(f"{label}, run by run", "With 95% intervals from six trials up; hover for the mean")
         yield Chart(
-            f"{name}-time", f"{label} of each run", _figure(runs, ["median", "low", "high"], axis, marks)
+            f"{name}-time",
+            f"{label} of each run",
+            _figure(runs, ["median", "low", "high"], axis, marks[measure]),
         )
     if len(events):
         yield Heading("What changed")
@@ -91,33 +94,21 @@ def view(
         yield Table(f"{name}-changes", events.join(results.arms[["colour"]], on="arm"), columns)
 
 
-def _events(results: Results) -> pd.DataFrame:
+def _events(results: Results, measure: str) -> pd.DataFrame:
+    """Changes of configuration or tasks, which are `of` nothing in particular, and shifts of a figure."""
     ids = results.arms["arm_id"].astype("str")
-    rows = [
-        (
-            c["at"],
-            c["arm"],
-            f"Changed: {c['what']}",
-            False,
-            url("compare", baseline=ids[c["previous"]], candidate=ids[c["arm"]]),
-        )
-        for c in records(history.changes(results))
-    ]
-    for steady in () if results.pending else history.steadiness(results).values():
-        rows += [
-            (
-                s.at,
-                s.arm,
-                f"Shift beyond noise: {units.points(s.change)}",
-                True,
-                verdicts.shift_url(s, ids[s.arm]),
-            )
-            for s in steady.shifts
-        ]
-    events = pd.DataFrame(rows, columns=["at", "arm", "event", "shift", "url"]).astype(
-        {"at": "datetime64[us]"}
-    )
-    return events.sort_values("at", ascending=False)
+    rows = []
+    for change in records(history.changes(results)):
+        address = url("compare", baseline=ids[change["previous"]], candidate=ids[change["arm"]])
+        rows.append((change["at"], change["arm"], f"Changed: {change['what']}", "", address))
+    for column, metric in {"passed": "task_completion", measure: f"median_{measure}"}.items():
+        label, text, _ = METRICS[metric]
+        for steady in () if results.pending else history.steadiness(results, column).values():
+            for shift in steady.shifts:
+                event = f"Shift beyond noise: {label.lower()} {text(shift.was)} → {text(shift.now)}"
+                rows.append((shift.at, shift.arm, event, column, verdicts.shift_url(shift, ids[shift.arm])))
+    events = pd.DataFrame(rows, columns=["at", "arm", "event", "of", "url"]).astype({"at": "datetime64[us]"})
+    return events.sort_values("at", ascending=False, kind="stable")
 
 
 def _figure(runs: pd.DataFrame, keys: list[str], yaxis: charts.Json, marks: list[Row]) -> charts.Json:
@@ -175,7 +166,7 @@ def _figure(runs: pd.DataFrame, keys: list[str], yaxis: charts.Json, marks: list
                     yaxis="y2",
                 )
             )
-    shapes = [charts.upright(mark["at"].isoformat(), "solid" if mark["shift"] else "dot") for mark in marks]
+    shapes = [charts.upright(mark["at"].isoformat(), "solid" if mark["of"] else "dot") for mark in marks]
     notes = [
         {
             "x": shape["x0"],
@@ -185,7 +176,10 @@ def _figure(runs: pd.DataFrame, keys: list[str], yaxis: charts.Json, marks: list
             "yanchor": "bottom",
             "showarrow": False,
         }
-        | {"text": charts.label(mark["event"], 40, 1), "font": {"size": 11}}
+        | {
+            "text": charts.label(mark["event"].partition(":")[0] if mark["of"] else mark["event"], 40, 1),
+            "font": {"size": 11},
+        }
         for i, (mark, shape) in enumerate(zip(marks[:6], shapes, strict=False))
     ]
     strip = {"domain": [0.93, 1], "range": [0, 2], "visible": False, "fixedrange": True}

@@ -46,7 +46,10 @@ def view(results: Results, measure: str, name: str = "latency") -> Iterator[Bloc
             "● median  ◇ mean  ✕ slowest trials: click one to open it",
         )
         yield Chart(f"{name}-ecdf", f"ECDF of {label.lower()}", _ecdf(found, timed))
-        yield Heading("Histogram", "● median  ◇ mean; each tick is a trial where there are few")
+        yield Heading(
+            "Histogram",
+            "● median  ◇ mean  | a trial, where there are few. Heights are square roots, so that small humps show",
+        )
         yield Chart(f"{name}-histogram", f"Histogram of {label.lower()}", _histogram(found, timed))
     if len(found.curves) > CHARTED:
         yield f"The charts show the {CHARTED} fastest of {len(found.curves):,} arms; choose others in the sidebar."
@@ -61,7 +64,7 @@ def _gaps(found: Distribution, arms: pd.DataFrame) -> Iterator[Notice]:
     for row in records(arms[arms["mean"] > WIDE_GAP * arms["median"]][:3]):
         own = found.slowest[found.slowest["arm"] == row["arm"]][: max(row["slow"], 1)]
         named = [
-            f"{t['task'] or 'Request'}, {repeat_name(t)}: {units.duration(t[found.measure])}"
+            f"{t['task'] or 'request'} ({repeat_name(t)}) {units.duration(t[found.measure])}"
             for t in records(own)
         ]
         title = (
@@ -72,7 +75,7 @@ def _gaps(found: Distribution, arms: pd.DataFrame) -> Iterator[Notice]:
             if row["slow"]
             else "Slowest:"
         )
-        yield Notice("warning", title, [why, *flags.some(named, row["slow"])])
+        yield Notice("warning", title, [f"{why} {', '.join(flags.some(named, row['slow']))}"])
 
 
 def _axis(found: Distribution) -> charts.Json:
@@ -136,7 +139,7 @@ def _histogram(found: Distribution, arms: list[Row]) -> charts.Json:
         curve, floor = found.curves[row["arm"]], y + 0.22
         # A bin that holds any trial stays visible, however tall the others are.
         heights = np.where(
-            curve.histogram > 0, np.maximum(curve.histogram / curve.histogram.max() * 0.66, 0.04), 0
+            curve.histogram > 0, np.maximum(np.sqrt(curve.histogram / curve.histogram.max()) * 0.66, 0.03), 0
         )
         data.append(
             {
@@ -163,7 +166,10 @@ def _histogram(found: Distribution, arms: list[Row]) -> charts.Json:
             )
         data.append(_centres(row, [floor + 0.2] * 2, found.edges[0]))
     return charts.figure(
-        data, 90 + 84 * len(arms), _axis(found), charts.name_axis([row["arm"] for row in arms])
+        data,
+        90 + (120 if len(arms) < 4 else 84) * len(arms),
+        _axis(found),
+        charts.name_axis([row["arm"] for row in arms]),
     )
 
 

@@ -48,7 +48,8 @@ def suite_view(
 def heading(results: Results, suite: str) -> Heading:
     runs = results.runs[results.runs["suite"] == suite]
     sizes = {"task": runs["suite_tasks"].iloc[0], "arm": runs["arm"].nunique(), "trial": runs["trials"].sum()}
-    return Heading(suite, " · ".join(units.plural(n, noun) for noun, n in sizes.items() if n), major=True)
+    counts = [units.plural(n, noun) for noun, n in sizes.items() if n]
+    return Heading(suite, " · ".join(count for count in counts if count not in suite), major=True)
 
 
 def _lead(results: Results, scores: pd.DataFrame, period: str) -> Iterator[Block]:
@@ -238,7 +239,9 @@ def unsteady(results: Results) -> list[Notice]:
             "warning",
             f"The runs of {shift.arm} disagree: it {'fell' if shift.change < 0 else 'rose'} by "
             f"{abs(shift.change) * 100:.1f} points on {shift.at:%Y-%m-%d}",
-            ["Its pooled figures mix the runs before and after."],
+            [
+                f"Its pooled figures mix runs that passed {units.percent(shift.was)} and {units.percent(shift.now)}."
+            ],
             [
                 Link(
                     "See the verdict",

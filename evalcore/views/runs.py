@@ -67,7 +67,7 @@ def _tags(run: Row) -> list[str]:
 
 def table(results: Results, search: str = "") -> Table:
     """Newest first. Every word of `search` must occur in a run's arm, suite, path, format, date or settings."""
-    runs = run_rates(results)[::-1]
+    runs = run_rates(results).sort_values("started", ascending=False, kind="stable")
     for word in search.split():
         texts = [runs[name] for name in ("arm", "suite", "path", "format", "config")] + [
             runs["started"].astype("str")

@@ -16,7 +16,7 @@ from evalcore.views.comparison import side_by_side
 from evalcore.views.runs import outcome, repeat_name
 
 ORDERS = ("size of change", "pass rate", "name")
-MOST_MARKS = 12
+MARKS_A_ROW = 40
 KIND_HELP = {
     "improved": "The candidate passes it more often than the baseline.",
     "regressed": "The candidate passes it less often than the baseline.",
@@ -69,11 +69,14 @@ def grid_part(
     *,
     grouped: bool,
     compared: bool,
-    most: int = MOST_MARKS,
+    most: int = MARKS_A_ROW,
 ) -> Part:
-    """The rows of `page`. If `compared`, the first two sides are a baseline and a candidate."""
+    """The rows of `page`, of about `most` marks each. If `compared`, a baseline and a candidate come first."""
     names = list(page.index)
-    columns = [_column(side, cell, names, most) for side, cell in zip(sides, grid.cells, strict=True)]
+    columns = [
+        _column(side, cell, names, max(5, most // len(sides)))
+        for side, cell in zip(sides, grid.cells, strict=True)
+    ]
     pairs = analysis.telling_pairs(sides[0], sides[1], page["change"].dropna(), "passed") if compared else {}
     rows = [
         {

@@ -45,7 +45,12 @@ def _reasoning(found: Comparison) -> Iterator[str]:
             f"the difference could be anywhere from {units.span(found.unmeasured_range)} points."
         )
     if found.wall_time_speedup:
-        yield speed(found.wall_time_speedup, found.wall_time_speedup_interval, bool(found.shared_tasks))
+        basis = "measured wall time" + " on shared tasks" * bool(found.shared_tasks)
+        yield _speed(found.wall_time_speedup, found.wall_time_speedup_interval, basis)
+    if found.first_token_speedup and found.difference is None:
+        yield _speed(
+            found.first_token_speedup, found.first_token_speedup_interval, "mean time to first token"
+        )
     left_out = {
         "only the baseline ran": found.baseline_only_tasks,
         "only the candidate ran": found.candidate_only_tasks,
@@ -82,11 +87,10 @@ def _holds(interval: Interval) -> str:
     )
 
 
-def speed(speedup: float, interval: Interval | None, on_tasks: bool) -> str:
+def _speed(speedup: float, interval: Interval | None, basis: str) -> str:
     word = "faster" if speedup >= 1 else "slower"
     shown = [ratio if speedup >= 1 else 1 / ratio for ratio in (speedup, *(interval or ()))]
-    text = f"Speed: the candidate is {units.times(shown[0])} {word} by measured wall time"
-    text += " on shared tasks" * on_tasks
+    text = f"Speed: the candidate is {units.times(shown[0])} {word} by {basis}"
     if interval is None:
         return f"{text}."
     noise = ", which is within noise" if interval[0] <= 1 <= interval[1] else ""

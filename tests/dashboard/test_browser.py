@@ -1,0 +1,158 @@
+import csv
+import io
+import json
+import re
+import shutil
+
+from playwright.sync_api import expect
+
+from builders import outcomes, record, repeats, write, write_all
+from evalcore import load, locations, score_arms
+from pages import SCREENS
+from server import serving
+
+
+def go_to(page, screen):
+    page.get_by_test_id("stSidebar").get_by_role("link", name=screen).click()
+    expect(page.locator("h1")).to_have_text(screen)
+
+
+def main(page):
+    return page.get_by_test_id("stMain")
+
+
+def test_every_screen_opens_and_a_dropped_file_appears(browser, tmp_path):
+    results = shutil.copytree(locations.SAMPLE, tmp_path / "results")
+    with serving(cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(server.url)
+        ends = [
+            "Compare the top two",
+            "What differs",
+            "Reliability",
+            "Slowest trials",
+            "What changed",
+            "File",
+            "retries",
+        ]
+        for screen, end in zip(SCREENS, ends, strict=True):
+            go_to(page, screen.title())
+            expect(main(page)).to_contain_text(end)
+            expect(page.get_by_test_id("stException")).to_have_count(0)
+
+        go_to(page, "Runs")
+        page.get_by_placeholder("Search by").fill("newcomer")
+        page.keyboard.press("Enter")
+        expect(main(page)).to_contain_text("Nothing matches")
+        page.evaluate("window.sameDocument = true")
+        dropped = write(results / "deep" / "er" / "x.json", record("newcomer", "PPF"))
+
+        expect(page.locator("tbody tr")).to_have_text([re.compile("newcomer.*2/3")])
+        assert page.evaluate("window.sameDocument") and page.url.endswith("search=newcomer")
+
+        page.get_by_text("Live updates").click()
+        other = browser.new_page()
+        other.goto(page.url)
+        dropped.unlink()
+        expect(main(other)).to_contain_text("Nothing matches")
+        page.get_by_role("link", name="Trials", exact=True).click()
+        expect(page.locator("th[aria-sort]")).to_have_text("Trials")
+        expect(page.locator("tbody tr")).to_have_count(1)
+        page.get_by_text("Live updates").click()
+        expect(main(page)).to_contain_text("Nothing matches")
+
+
+def test_from_the_overview_to_two_transcripts_and_back_by_url(browser, tmp_path):
+    results = shutil.copytree(locations.SAMPLE, tmp_path / "results")
+    with serving(results, cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(server.url)
+        page.get_by_role("link", name="See the verdict").click()
+        expect(page.locator(".ec-notice.ec-bad")).to_contain_text("is worse than")
+        verdict = page.url
+        page.get_by_role("link", name="The regressed tasks in the grid").click()
+        expect(page.locator("[aria-current=true]")).to_contain_text("regressed")
+        page.get_by_role("link", name="side by side", exact=True).first.click()
+        outcome = page.locator(".ec-card header strong")
+        expect(outcome).to_have_text(["✓ Passed", "✕ Failed"])
+        expect(page.locator(".ec-parting")).to_have_count(2)
+        shown = page.locator(".ec-turn").all_inner_texts()
+
+        # A run with another temperature renames the arm; its links must not care.
+        nightly = json.loads(next(results.rglob("sim-nightly_*")).read_text())
+        nightly["report"]["backend"] = "elsewhere"
+        write(results / "later.json", nightly)
+        fresh = browser.new_page()
+        fresh.goto(page.url)
+
+        expect(fresh.locator(".ec-card").first).to_contain_text("backend=simulated")
+        expect(fresh.locator(".ec-turn")).to_have_count(len(shown))
+        assert fresh.locator(".ec-turn").all_inner_texts() == shown
+        fresh.goto(verdict)
+        expect(fresh.locator(".ec-notice.ec-bad")).to_contain_text("is worse than")
+        page.go_back()
+        expect(page.locator("h1")).to_have_text("Tasks")
+
+
+def test_filters_travel_charts_lead_to_trials_and_tables_download(browser, tmp_path):
+    with serving(cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(server.url)
+        page.get_by_role("combobox", name="Arms").click()
+        page.get_by_role("option", name="sim-finch-8b", exact=True).click()
+        page.keyboard.press("Escape")
+        expect(page.locator("td.ec-arm")).to_have_text(["sim-finch-8b"])
+        with page.expect_download() as table:
+            page.get_by_role("button", name="CSV").click()
+        with page.expect_download() as report:
+            page.get_by_role("button", name="Download report").click()
+
+        (row,) = csv.DictReader(io.StringIO(table.value.path().read_text("utf-8-sig")))
+        assert (row["arm"], row["runs"]) == ("sim-finch-8b", "120")
+        assert "1 arm, 5 runs" in report.value.path().read_text("utf-8")
+
+        go_to(page, "Latency")
+        expect(main(page)).not_to_contain_text("sim-heron")
+        slowest = (
+            page.locator(".js-plotly-plot").first.locator(".scatterlayer .trace").last.locator(".point").first
+        )
+        slowest.hover(force=True)
+        expect(page.locator(".hovertext")).to_contain_text("seed")
+        slowest.click(force=True)
+        expect(page.locator(".ec-card")).to_contain_text("sim-finch-8b")
+        assert "arm=" in page.url
+
+
+def test_the_sidebar_switches_directory_and_an_address_cannot(browser, tmp_path):
+    first, second = (
+        write_all(tmp_path / name, [record(f"{name}-model", "PF")]) for name in ("first", "second")
+    )
+    with serving(first, cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(f"{server.url}/?directory={second}&path={second}")
+        expect(page.locator("td.ec-arm")).to_have_text(["first-model"])
+
+        page.get_by_text("Results directory").click()
+        page.get_by_label("Switch all tabs to").fill(str(second))
+        page.keyboard.press("Enter")
+
+        expect(page.locator("td.ec-arm")).to_have_text(["second-model"])
+
+
+def test_ten_tabs_end_equal_to_a_fresh_load_after_5000_files(browser, tmp_path):
+    results = write_all(tmp_path / "results", repeats("m0", "PF"))
+    with serving(results, cwd=tmp_path) as server:
+        tabs = [browser.new_page() for _ in range(10)]
+        for tab in tabs:
+            tab.goto(server.url)
+            expect(tab.locator("td.ec-arm")).to_have_count(1)
+
+        for i in range(5000):
+            write(
+                results / f"d{i % 7}" / f"{i}.json",
+                record(f"m{i % 3}", outcomes("PF" if i % 5 else "PP", ms=i + 1)),
+            )
+
+        tallies = [f"{s.passed_runs:,}/{s.runs:,}" for s in score_arms(load(results)).itertuples()]
+        for tab in tabs:
+            expect(tab.locator("tbody td:nth-child(4)")).to_have_text(tallies, timeout=120_000)

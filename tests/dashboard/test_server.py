@@ -1,0 +1,87 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from builders import record, write
+from evalcore import locations
+from server import get, serving
+
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """Started in a directory whose own Streamlit settings would open it to the world."""
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    write(elsewhere / "results" / "a.json", record("private-model", "PF"))
+    (elsewhere / ".streamlit").mkdir()
+    (elsewhere / ".streamlit" / "config.toml").write_text('[server]\naddress = "0.0.0.0"\n')
+    with serving(cwd=elsewhere) as process:
+        yield process
+
+
+def test_it_listens_on_loopback_only(server):
+    listening = [c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
+
+    assert listening == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "page", "socket"),
+    [
+        ({}, 200, 101),
+        ({"Host": "localhost:1234", "Origin": "http://localhost:1234"}, 200, 101),
+        ({"Host": "rebound.example"}, 403, 403),
+        ({"Host": "localhost.example"}, 403, 403),
+        ({"Origin": "http://other.example"}, 403, 403),
+        ({"Origin": "http://localhost:1"}, 403, 403),
+    ],
+)
+def test_it_answers_only_under_its_own_name(server, headers, page, socket):
+    assert get(server.port, **headers).status == page
+    assert get(server.port, "/_stcore/stream", **UPGRADE | headers).status == socket
+
+
+@pytest.mark.parametrize(
+    "path", ["/results/a.json", "/app/static/../../results/a.json", "/static/../results/a.json"]
+)
+def test_no_address_serves_a_file(server, path):
+    assert b"private-model" not in get(server.port, path).body
+
+
+def test_another_address_needs_the_flag_that_says_what_it_exposes(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        locations.DASHBOARD / "app.py",
+        "--server.headless=true",
+    ]
+    environment = os.environ | {"STREAMLIT_SERVER_ADDRESS": "127.0.0.2"}
+
+    done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+
+    assert (done.returncode, "--expose-results-to-network" in done.stderr) == (1, True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+def test_ctrl_c_stops_a_server_that_is_still_reading(tmp_path, capfd):
+    for i in range(2000):
+        (tmp_path / f"{i}.json").write_text(json.dumps(record(f"m{i % 9}", "PF" * 30, temperature=i)))
+
+    with serving(tmp_path, cwd=tmp_path, evalcore=[sys.executable, "-m", "evalcore"]) as process:
+        process.send_signal(signal.SIGINT)
+
+        assert process.wait(timeout=30) in (0, 130)
+    assert "Traceback" not in capfd.readouterr().err
