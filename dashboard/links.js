@@ -16,7 +16,19 @@
     return target.href;
   }
 
+  // One action makes one step for the Back button, however often Streamlit then rewrites the address.
+  let acted = false;
+  const push = history.pushState.bind(history);
+  history.pushState = (...entry) => {
+    if (acted) push(...entry);
+    else history.replaceState(...entry);
+    acted = false;
+  };
+  for (const kind of ["pointerdown", "keydown"]) document.addEventListener(kind, () => (acted = true), true);
+  addEventListener("popstate", () => (acted = false));
+
   function follow(address) {
+    acted = true;
     history.pushState({}, "", resolve(address));
     dispatchEvent(new PopStateEvent("popstate", { state: {} }));
     if (!address.startsWith("?")) document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);

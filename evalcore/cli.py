@@ -132,8 +132,10 @@ def compare(as_json: bool, **options: Any) -> None:
         )
         return
     scores = comparison.side_scores(sides, _parse_weights(options["weights"]))
-    table = ["", overview.table(scores, "sides")] if len(scores) else []
-    terminal.show([verdicts.notice(found), *table, *flags.unreadable(results), *flags.simulated(results)])
+    terminal.show([verdicts.notice(found)])
+    if len(scores):
+        terminal.show(["", overview.table(scores, "sides")])
+    terminal.show([*flags.unreadable(results), *flags.simulated(results)])
 
 
 @main.command()

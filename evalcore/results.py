@@ -1,6 +1,6 @@
 """Everything read from a set of paths, and ways to narrow it."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from functools import cached_property, wraps
@@ -48,6 +48,10 @@ class Results:
         """Some columns of `trials`, at the cost of only those."""
         frame = self.all_trials[list(dict.fromkeys(names))]
         return frame if self._rows is None else frame.take(self._rows)
+
+    def at(self, rows: "Sequence[int] | pd.Index | np.ndarray") -> pd.DataFrame:
+        """Whole trials by their labels in the index of `trials`."""
+        return self.all_trials.take(np.asarray(rows, dtype=int))
 
     @cached_property
     def _rows(self) -> np.ndarray | None:

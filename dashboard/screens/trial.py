@@ -41,7 +41,7 @@ def show(scope: Scope) -> None:
             draw.blocks(
                 [
                     Notice("neutral", "", links=links),
-                    trial.card(row, detail, results.arms.at[row["arm"], "colour"]),
+                    trial.card(row, detail, results.arms["colour"][row["arm"]]),
                 ]
             )
     _transcripts(results, list(shown.values()), [conversation.turns(detail.messages) for detail in details])

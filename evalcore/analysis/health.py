@@ -8,7 +8,9 @@ from evalcore.results import Results, remembered
 @remembered
 def unmeasured_causes(results: Results) -> pd.DataFrame:
     """One row per arm and cause, largest first: `trials`, how many are `inferred`, and the first one's `error`."""
-    lost = results.all_trials[["arm", "run", "unmeasured", "inferred", "error"]].take(results.set_aside.index)
+    lost = results.all_trials[["arm", "run", "unmeasured", "inferred", "error"]].take(
+        results.set_aside.index.to_numpy()
+    )
     lost = lost[lost["run"].cat.codes.isin(results.runs.index)]
     groups = lost.assign(row=lost.index).groupby(["arm", "unmeasured"], as_index=False)
     causes = groups.agg(trials=("row", "size"), inferred=("inferred", "sum"), row=("row", "first"))

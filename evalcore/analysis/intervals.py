@@ -16,7 +16,7 @@ def rate_intervals(trials: pd.DataFrame, keys: list[str], column: str = "passed"
     """
     by_task = trials.groupby(list(dict.fromkeys([*keys, "task"])), dropna=False)[column]
     cells = pd.DataFrame({"passes": by_task.sum(), "n": by_task.count()}).astype(float)
-    named = cells.index.get_level_values("task").notna()
+    named = np.asarray(cells.index.get_level_values("task").notna())
     cells = cells.assign(mean=cells["passes"] / cells["n"], named=named, unnamed=cells["n"] * ~named)
     groups = cells.groupby(level=keys, dropna=False)
     n = groups["n"].sum()

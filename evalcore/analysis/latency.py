@@ -87,7 +87,7 @@ def distribution(results: Results, measure: str) -> Distribution:
         .astype({"slow": "Int64"})
         .sort_values(["median", "arm"], ignore_index=True)
     )
-    slowest = results.all_trials.take(slow).sort_values(measure, ascending=False, kind="stable")
+    slowest = results.at(slow).sort_values(measure, ascending=False, kind="stable")
     medians = slowest["arm"].astype("str").map(arms.set_index("arm")["median"]).astype(float)
     multiple = slowest[measure] / medians.where(medians > 0)
     return Distribution(measure, arms, curves, edges, slowest.assign(multiple=multiple))

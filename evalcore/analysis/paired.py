@@ -82,7 +82,8 @@ def difference(baseline: Sample, candidate: Sample, *, bounded: bool = True) -> 
 
     For a `bounded` metric, in 0–1, small added terms keep an interval open when every trial agrees.
     """
-    tasks = np.intersect1d(*(np.flatnonzero(np.bincount(sample.task)) for sample in (baseline, candidate)))
+    ours, theirs = (np.flatnonzero(np.bincount(sample.task)) for sample in (baseline, candidate))
+    tasks = np.intersect1d(ours, theirs)
     if not (count := len(tasks)):
         return None
     a, b = arms = _Arm(baseline, tasks), _Arm(candidate, tasks)
@@ -114,7 +115,7 @@ def ratio(baseline: Sample, candidate: Sample) -> tuple[float, Interval | None] 
     a, b = float(plain.baseline.mean()), float(plain.candidate.mean())
     scaled = baseline._replace(value=baseline.value / a), candidate._replace(value=candidate.value / b)
     relative = difference(*scaled, bounded=False)
-    spread = relative and (relative.new_tasks or relative.suite)
+    spread = (relative.new_tasks or relative.suite) if relative else None
     if spread is None:
         return a / b, None
     low, high = np.exp(spread.around(0))

@@ -138,7 +138,7 @@ def _population(results: Results, rule: Rule, keys: list[str]) -> pd.DataFrame:
     if rule == "producer":
         aside = results.set_aside.drop(columns=list(GENERATED))
         stated = [name for name in aside if name in trials]
-        trials = trials.fillna(aside[stated].reindex(trials.index).to_dict("series"))  # type: ignore[arg-type]
+        trials = trials.fillna(aside[stated].reindex(trials.index).to_dict("series"))
         if trials["passed"].notna().any():
             graded = trials["passed"].notna().groupby(trials["arm"]).transform("any")
             trials["passed"] = trials["passed"].mask(graded & trials["passed"].isna(), False)

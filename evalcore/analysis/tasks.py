@@ -74,7 +74,7 @@ def marks(side: Side, tasks: Sequence[str], most: int) -> tuple[pd.DataFrame, in
     shown = slots[-most:]
     recent = passes >= shown[0] if len(shown) else np.zeros(0, dtype=bool)
     at = np.flatnonzero(recent)[trials["task"][recent].isin(tasks).to_numpy()]
-    found = side.results.all_trials.take(trials.index[at])
+    found = side.results.at(trials.index[at])
     return found.assign(slot=np.searchsorted(shown, passes[at])), len(shown), len(slots)
 
 
@@ -110,7 +110,7 @@ def telling_pairs(
     pairs: dict[str, list[int]] = {task: [] for task in changes.index}
     for side, sign in ((baseline, -1), (candidate, 1)):
         task = side.trials["task"]
-        direction = np.r_[np.sign(changes).replace(0, 1).reindex(task.cat.categories).to_numpy(float), np.nan]
+        direction = np.r_[(1 - 2 * (changes < 0)).reindex(task.cat.categories).to_numpy(float), np.nan]
         # The most extreme trial in the direction of the change, and the newest of those.
         rank = pd.Series(sign * direction[side.task_codes] * side.values(column), index=task.index)[
             ::-1

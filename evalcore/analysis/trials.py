@@ -21,16 +21,14 @@ def find_trial(results: Results, wanted: str) -> dict[str, Any] | None:
     run, item, *_ = [*wanted.split("-"), ""]
     items = results.select(runs=[run]).columns("item")["item"]
     rows = items.index[items == (int(item) if item.isdecimal() and len(item) < 10 else -1)]
-    trials = records(results.all_trials.take(rows).assign(row=rows))
+    trials = records(results.at(rows).assign(row=rows))
     return next((trial for trial in trials if trial_id(trial) == wanted), None)
 
 
 def of_task(results: Results, task: str) -> pd.DataFrame:
     """Every trial of one task, by arm and oldest first."""
     tasks = results.columns("task")["task"]
-    return results.all_trials.take(tasks.index[tasks == task]).sort_values(
-        ["arm", "run", "repeat"], kind="stable"
-    )
+    return results.at(tasks.index[tasks == task]).sort_values(["arm", "run", "repeat"], kind="stable")
 
 
 def neighbours(results: Results, trial: Mapping[str, Any]) -> list[str | None]:

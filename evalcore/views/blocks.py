@@ -1,7 +1,7 @@
 """What views are made of. All strings are plain text; the page, report or terminal makes them inert."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlencode
 
@@ -103,8 +103,8 @@ class Column:
 
 def metric_column(key: str, **options: Any) -> Column:
     metric = METRICS[key]
-    kind = "cost" if metric.label.startswith("Cost") else "number"
-    return Column(**{"key": key, "kind": kind} | metric._asdict() | options)
+    column = Column(key, *metric, "cost" if metric.label.startswith("Cost") else "number")
+    return replace(column, **options)
 
 
 def number_column(key: str, label: str, about: str = "", text: Callable[[Any], str] = units.count) -> Column:
@@ -132,7 +132,9 @@ class Table:
         if (key := sort.removeprefix("-")) in sortable:
             values = self.frame[sortable[key]].reset_index(drop=True)
             values = values.astype("str") if isinstance(values.dtype, pd.CategoricalDtype) else values
-            page = self.frame.take(values.sort_values(ascending=key == sort, kind="stable").index[order])
+            page = self.frame.take(
+                values.sort_values(ascending=key == sort, kind="stable").index.to_numpy()[order]
+            )
         else:
             page = self.frame[order]
         return [[column.cell(row) for column in columns] for row in records(page)]

@@ -63,9 +63,10 @@ def plain_list(values: Any) -> list[Any]:
     ]
 
 
-def whiskers(values: Any, low: Any, high: Any, number: int, **style: Any) -> Json:
-    above, below = (np.asarray(a, float) - np.asarray(b, float) for a, b in ((high, values), (values, low)))
-    bars = {"type": "data", "array": plain_list(above), "arrayminus": plain_list(below)}
+def whiskers(points: Any, number: int, **style: Any) -> Json:
+    """Error bars from rows of a value, its low end and its high end."""
+    value, low, high = np.asarray(points, float).T
+    bars = {"type": "data", "array": plain_list(high - value), "arrayminus": plain_list(value - low)}
     return bars | {"color": colour(number), "thickness": 2, "width": 4} | style
 
 
@@ -139,11 +140,9 @@ def estimates(rows: Sequence[Estimate], xaxis: Json, **layout: Any) -> Json:
         }
         data.append(dots([row.value], [y], row.colour, hover(row.name, *row.text.split("\n")), marker))
         if row.interval:
-            data[-1]["error_x"] = whiskers(
-                [row.value], *zip(row.interval, strict=True), row.colour, thickness=3, width=0
-            )
+            data[-1]["error_x"] = whiskers([(row.value, *row.interval)], row.colour, thickness=3, width=0)
         if row.wider:
-            thin = whiskers([row.value], *zip(row.wider, strict=True), row.colour, thickness=1, width=5)
+            thin = whiskers([(row.value, *row.wider)], row.colour, thickness=1, width=5)
             data.append(
                 dots([row.value], [y], row.colour, "", {"opacity": 0}, error_x=thin, hoverinfo="skip")
             )

@@ -96,7 +96,8 @@ def speeds(candidates: Sequence[Side], each: Sequence[Comparison]) -> Iterator[B
 
 
 def seeds(sides: Sequence[Side]) -> Iterator[Block]:
-    data, names = [], []
+    data: list[charts.Json] = []
+    names: list[str] = []
     for side in sides:
         rates = repeat_rates(side.results)
         if not len(rates):
@@ -149,7 +150,7 @@ def trade_offs(scores: pd.DataFrame) -> Iterator[Chart]:
                 charts.hover(row["arm"], overview.fraction(row), METRICS[key].text(row[key])),
                 {"size": 12, "symbol": ("circle", "square", "diamond", "triangle-up")[i % 4]},
                 error_y=charts.whiskers(
-                    [row["task_completion"]], [row["pass_low"]], [row["pass_high"]], row["colour"]
+                    [(row["task_completion"], row["pass_low"], row["pass_high"])], row["colour"]
                 ),
                 name=charts.label(row["arm"], 48, 1),
                 showlegend=True,

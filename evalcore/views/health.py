@@ -34,7 +34,7 @@ def view(results: Results) -> Iterator[Block]:
             "First one's error",
             lambda text: units.clipped(text, 200),
             kind="long",
-            link=lambda row: url("trial", id=trial_id(results.all_trials.iloc[row["row"]])),
+            link=lambda row: url("trial", id=trial_id(results.at([row["row"]]).iloc[0])),
         ),
     ]
     run_columns = [

@@ -145,7 +145,7 @@ def _figure(runs: pd.DataFrame, keys: list[str], yaxis: charts.Json, marks: list
                 mode="lines+markers",
                 line=charts.line(number) | {"width": 1.5},
                 error_y=charts.whiskers(
-                    *values, number, thickness=0.5 if many else 1.2, width=0 if many else 3
+                    values.T, number, thickness=0.5 if many else 1.2, width=0 if many else 3
                 ),
                 customdata=links,
                 name=charts.label(arm, 60, 1),

@@ -91,40 +91,34 @@ def _centres(row: Row, heights: list[float], floor: float, **trace: Any) -> char
 
 
 def _ecdf(found: Distribution, arms: list[Row]) -> charts.Json:
-    data, slowest = [], records(found.slowest[found.slowest["arm"].isin([row["arm"] for row in arms])])
+    data = []
+    slowest = records(found.slowest[found.slowest["arm"].isin([row["arm"] for row in arms])])
     for i, row in enumerate(arms):
         curve, group = found.curves[row["arm"]], {"legendgroup": str(i)}
+        # The curve ends in the arm's slowest trials, so those points can name them and lead to them.
+        slow = [trial for trial in slowest if trial["arm"] == row["arm"]][::-1]
+        others = len(curve.ms) + 1 - len(slow)
         data.append(
             {
                 "type": "scatter",
-                "mode": "lines+markers" if row["n"] <= FEW / 2 else "lines",
+                "mode": "lines+markers" if row["n"] <= FEW else "lines",
                 "x": charts.plain_list(np.r_[curve.ms[0], curve.ms]),
                 "y": charts.plain_list(np.r_[0, curve.share]),
                 "line": charts.line(row["colour"]) | {"shape": "hv"},
-                "marker": {
-                    "size": [0] + [4] * len(curve.ms) if row["n"] <= FEW / 2 else 0,
-                    "line": {"width": 0},
-                },
+                "marker": {"size": 4, "line": {"width": 0}},
                 "name": charts.label(row["arm"], 44, 1),
-                "hovertemplate": "%{y:.1%} within %{x:,.0f} ms<extra></extra>",
+                "text": [""] * others + [f"<br>{charts.hover(t['task'], repeat_name(t))}" for t in slow],
+                "customdata": [None] * others + [url("trial", id=trial_id(trial)) for trial in slow],
+                "hovertemplate": "%{y:.1%} within %{x:,.0f} ms%{text}",
                 **group,
             }
         )
         at_mean = curve.share[max(0, int(np.searchsorted(curve.ms, row["mean"], side="right")) - 1)]
         data.append(_centres(row, [0.5, at_mean], found.edges[0], **group))
-        slow = [trial for trial in slowest if trial["arm"] == row["arm"]][: max(row["slow"], 1)]
+        tail, cross = slice(-min(len(slow), max(row["slow"], 1)), None), {"symbol": "x", "size": 10}
         data.append(
             charts.dots(
-                [max(trial[found.measure], found.edges[0]) for trial in slow],
-                1 - np.arange(len(slow)) / row["n"],
-                row["colour"],
-                [
-                    charts.hover(row["arm"], t["task"], repeat_name(t), units.duration(t[found.measure]))
-                    for t in slow
-                ],
-                {"symbol": "x", "size": 10},
-                customdata=[url("trial", id=trial_id(trial)) for trial in slow],
-                **group,
+                curve.ms[tail], curve.share[tail], row["colour"], "", cross, hoverinfo="skip", **group
             )
         )
     return charts.figure(

@@ -26,7 +26,7 @@ def suites_of(results: Results) -> list[str]:
 def standings(results: Results, weights: Weights = DEFAULT_WEIGHTS) -> pd.DataFrame:
     """The scores, with what tables and charts need to mark and link each arm."""
     scores = score_arms(results, weights=weights)
-    return scores.join(results.arms[["arm_id", "colour", "suite_tasks"]], on="arm")
+    return scores.join(results.arms[["arm_id", "colour", "suite_id", "suite_tasks"]], on="arm")
 
 
 def suite_view(
@@ -42,7 +42,7 @@ def suite_view(
     if lead:
         yield from _lead(results, scores, period)
     yield from _chart(scores)
-    yield table(scores, f"arms-{results.arms.at[scores['arm'].iloc[0], 'suite_id']}")
+    yield table(scores, f"arms-{scores['suite_id'].iloc[0]}")
 
 
 def heading(results: Results, suite: str) -> Heading:

@@ -1,6 +1,6 @@
 """One trial, or two side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from evalcore.analysis.scores import TIMES
 from evalcore.schema import Detail
@@ -22,7 +22,9 @@ def title(trial: Row) -> str:
 
 def card(trial: Row, detail: Detail, colour_number: int) -> Part:
     """What was asked, what came of it, and what it took."""
-    figures = [(METRICS[key].label.removesuffix(" per trial"), units.duration, trial[key]) for key in TIMES]
+    figures: list[tuple[str, Callable[[float], str], float | None]] = [
+        (METRICS[key].label.removesuffix(" per trial"), units.duration, trial[key]) for key in TIMES
+    ]
     figures += [
         ("Time lost", units.duration, trial["total_wall_ms"] if trial["unmeasured"] else None),
         ("Score", units.score, trial["score"]),

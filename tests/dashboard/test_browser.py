@@ -92,6 +92,10 @@ def test_from_the_overview_to_two_transcripts_and_back_by_url(browser, tmp_path)
         expect(fresh.locator(".ec-notice.ec-bad")).to_contain_text("is worse than")
         page.go_back()
         expect(page.locator("h1")).to_have_text("Tasks")
+        go_to(page, "Compare")
+        expect(page).to_have_url(re.compile("baseline="))
+        page.go_back()
+        expect(page.locator("[aria-current=true]")).to_contain_text("regressed")
 
 
 def test_filters_travel_charts_lead_to_trials_and_tables_download(browser, tmp_path):

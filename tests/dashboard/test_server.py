@@ -83,5 +83,6 @@ def test_ctrl_c_stops_a_server_that_is_still_reading(tmp_path, capfd):
     with serving(tmp_path, cwd=tmp_path, evalcore=[sys.executable, "-m", "evalcore"]) as process:
         process.send_signal(signal.SIGINT)
 
-        assert process.wait(timeout=30) in (0, 130)
+        process.wait(timeout=30)
+        assert get(process.port) is None
     assert "Traceback" not in capfd.readouterr().err

@@ -1,0 +1,8 @@
+"""Print pip constraints that pin each dependency to the lowest version that pyproject.toml allows."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
+for requirement in project["dependencies"] + project["optional-dependencies"]["openai"]:
+    print(requirement.replace(">=", "==", 1))
