@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import browser, clicks, commands, table
+from benchmarks import browser, clicks, commands, formats, live, shapes, table
 from benchmarks.processes import run
 from benchmarks.workloads import Bench, note
 
@@ -19,6 +19,10 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[table.Row]]] = {
     "report": commands.report,
     "inspect-summary": commands.inspect_summary,
     **{f"clicks-{runs}": partial(clicks.clicks, full=runs) for runs in (2_000, 20_000)},
+    "inspect-view": live.beside_inspect,
+    **{f"live-{runs}": partial(live.on_records, full=runs) for runs in (2_000, 20_000)},
+    **{f"shape-{name}": partial(shapes.measure, name=name) for name in shapes.SHAPES},
+    **{f"scaling-{name}": partial(formats.scaling, name=name) for name in formats.FORMATS},
     **{f"memory-{runs}": partial(clicks.memory, full=runs) for runs in (2_000, 20_000)},
 }
 

@@ -69,9 +69,9 @@ def summary(bench: Bench, full: int) -> Iterator[Row]:
 
 def inspect_summary(bench: Bench) -> Iterator[Row]:
     logs = bench.size(1_000)
-    (extra,) = bench.inspect_logs(1, "new").iterdir()
+    extra = bench.later_logs()[0]
     baseline = (bench.inspect_python, PEERS / "inspect_summary.py")
-    stages = _first_and_again(bench, bench.inspect_logs(logs), baseline, (extra.name, extra.read_bytes()))
+    stages = _first_and_again(bench, bench.inspect_logs(logs), baseline, extra)
     for (stage, faster), (ours, theirs) in zip(
         {"first time": 2, "one log added": 12}.items(), stages, strict=True
     ):

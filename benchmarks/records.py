@@ -22,9 +22,9 @@ def year(runs: int, *, models: int = 12, cases: int = CASES, seeds: int = 1) -> 
         yield record(f"sim-{run % models:02}", when, 0.4 + 0.5 * (run % models) / models, cases, seeds)
 
 
-def later(number: int, model: str = "sim-00") -> tuple[str, bytes]:
+def later(number: int, model: str = "sim-00", cases: int = CASES) -> tuple[str, bytes]:
     """One more run, after the year."""
-    return record(model, _START + timedelta(days=366, minutes=number), 0.4, CASES, 1)
+    return record(model, _START + timedelta(days=366, minutes=number), 0.4, cases, 1)
 
 
 def record(model: str, when: datetime, skill: float, cases: int, seeds: int) -> tuple[str, bytes]:

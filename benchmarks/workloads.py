@@ -64,6 +64,10 @@ class Bench:
             lambda folder: subprocess.run([*command, str(folder), str(count), name], check=True),
         )
 
+    def later_logs(self) -> list[tuple[str, bytes]]:
+        """Six logs to add, of the models new-000 to new-005."""
+        return [(path.name, path.read_bytes()) for path in sorted(self.inspect_logs(6, "new").iterdir())]
+
     def _kept(self, name: str, make: Callable[[Path], object]) -> Path:
         folder, draft = self.work / name, self.work / f"{name}.draft"
         if not folder.exists():

@@ -1,7 +1,8 @@
 """Simulated logs from Inspect's own writer: `inspect_logs.py DIR COUNT [NAME]`.
 
 One real evaluation of a mock model, with tool calls, is written again and again under other ids, models,
-dates and scores. With NAME, each log gets a task and a model of its own, NAME-000 and so on.
+dates, scores and times. Event times are those of the real evaluation, and so are not seeded.
+With NAME, each log gets a model of its own, NAME-000 and so on, and a later date.
 """
 
 import random
@@ -70,7 +71,6 @@ def main(folder: str, count: str, name: str = "") -> None:
         spec, model = log.eval, index % MODELS
         spec.eval_id, spec.run_id, spec.task_id = (rng.randbytes(11).hex() for _ in range(3))
         spec.model = f"mockllm/{name}-{index:03}" if name else f"mockllm/sim-{model:02}"
-        spec.task = spec.task_display_name = f"{name}-{index:03}" if name else "orders"
         spec.created = log.stats.started_at = when.isoformat(timespec="seconds")
         log.stats.completed_at = (when + timedelta(minutes=2)).isoformat(timespec="seconds")
         for usage in (log.stats.model_usage, *(sample.model_usage for sample in log.samples)):
