@@ -7,7 +7,9 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import evalcore
+from builders import lost, outcome, record
 from evalcore.analysis.scores import records
+from evalcore.schema import GENERATED
 from evalcore.store.detail import read_detail
 
 if sys.version_info >= (3, 14):
@@ -54,7 +56,7 @@ def only_arm(results, **options):
 
 
 def detail(results, row=0):
-    found = read_detail(results, results.trials.iloc[row])
+    found = read_detail(results, results.trials.iloc[row], raw=True)
     return replace(found, expectations=[tuple(pair) for pair in found.expectations])
 
 
@@ -333,6 +335,115 @@ def tau2_results(simulations, *, tasks=None, **llm_args):
         "tasks": [{"id": task, "user_scenario": {"instructions": "Move a flight."}} for task in tasks],
         "simulations": simulations,
     }
+
+
+def gglib_result(task="a", score=1.0, *, generation=5, **fields):
+    result = {
+        "task_id": task,
+        "category": "single_call",
+        "tool_match_score": score,
+        "passed": score == 1,
+        "loop_detected": False,
+        "stagnation_detected": False,
+        "iterations": 1,
+        "latency_ms": 2000,
+        "completion_tokens": 50,
+        "detail": None,
+    }
+    generated = dict(zip(GENERATED, (30, 10, 2, 1, 0), strict=True))
+    added = {
+        2: {"time_to_first_tool_call_ms": 400},
+        3: {"unmeasured": None},
+        5: {"transport_retries": 0, "generated": generated},
+    }
+    return result | {k: v for since in added if generation >= since for k, v in added[since].items()} | fields
+
+
+def gglib_scores(composite=0.5, **fields):
+    return {"tool_accuracy": composite, "task_completion": composite, "composite": composite} | fields
+
+
+def gglib_report(raw=(0.5, 0.0), treated=(1.0, 0.5), *, generation=5, seeds=(11, 22), **fields):
+    """One task for each score, or for each result given whole; the same under every seed."""
+
+    def runs(task, given):
+        result = gglib_result(task, given, generation=generation) if isinstance(given, float) else given
+        return result if generation < 3 else [dict(result) for _ in seeds or [None]]
+
+    tasks = [
+        {"task_id": task, "category": "single_call", "raw": runs(task, a), "gglib": runs(task, b)}
+        for task, a, b in zip("abcdefghij", raw, treated, strict=False)
+    ]
+    return (
+        {"model_name": "wren", "quantization": "Q8_0", "param_count_b": 4.0, "ctx_size": 8192}
+        | {
+            "raw": gglib_scores(0.25),
+            "gglib": gglib_scores(0.75),
+            "delta": {"composite": 0.5},
+            "tasks": tasks,
+        }
+        | ({"seeds": list(seeds)} if generation >= 3 else {})
+        | fields
+    )
+
+
+def gglib_envelope(report):
+    return {
+        "gglib_version": "0.33.0",
+        "hardware": {"modelsDirectory": {"path": "/home/ada"}},
+        "report": report,
+    }
+
+
+def gglib_proxy():
+    tasks = [{"task_id": "p", "raw_auto": [gglib_result("p", 0.0)], "proxy": [gglib_result("p")]}]
+    about = {"settings": {"tool_call_repair": True}, "defects": {"requests": 3}}
+    return {"raw_auto": gglib_scores(0.0), "proxy": gglib_scores(1.0), "tasks": tasks} | about
+
+
+def gglib_candidate(kind="user_grid", scores=(1.0, 0.5), *, temperature=0.2, **fields):
+    return {
+        "config": {"temperature": temperature, "topP": None},
+        "source": {"kind": kind},
+        "task_results": [
+            gglib_result(task, score) for task, score in zip("abcdefghij", scores, strict=False)
+        ],
+        "composite_score": sum(scores) / len(scores),
+        "tg_tps": 25.0,
+        "pruned": False,
+    } | fields
+
+
+def all_samples():
+    """`samples`, with eval-core and gglib files, summaries without trials, and tables."""
+    call = {"role": "assistant", "tool_calls": [{"function": {"name": "add", "arguments": '{"x":2}'}}]}
+    talk = [{"role": "user", "content": "2+3?"}, call]
+    extras = {"seed": 3, "category": "sums", "time_to_first_token_ms": 40.5, "generated": {"llm_calls": 2}}
+    run = [
+        outcome("a", transcript=talk, tool_calls=['add({"x":2})'], **extras),
+        outcome("b", False),
+        lost("c"),
+    ]
+    totals = {"runs": 4, "seeds": 2, "unmeasured_runs": 1, "loop_eligible": 2, "total_completion_tokens": 90}
+    checked = {"control": gglib_scores(0.1, **totals), "raw_replicates": [gglib_scores(0.3)]}
+    rows = [
+        {"model": model, "task": task, "passed": task == "a", "latency_ms": 120.5, "completion_tokens": 7}
+        for model in ("x", "y")
+        for task in "ab"
+    ]
+    brief = {k: v for k, v in vllm_result(model_id="acme/brief").items() if not isinstance(v, list)}
+    files = {
+        "eval-core/run.json": record("finch", run),
+        "gglib/report.json": gglib_envelope(gglib_report(proxy=gglib_proxy(), **checked)),
+        "gglib/history.json": {"reports": [gglib_report(generation=1, model_name="old")]},
+        "gglib/tune.json": {"results": [gglib_candidate(), gglib_candidate("incumbent", (0.5, 0.5))]},
+        "vllm/brief.json": brief,
+        "llmperf/alone_summary.json": llmperf_summary(),
+        "tables/list.json": rows,
+        "tables/lines.jsonl": lines(row | {"model": row["model"] + "2"} for row in rows),
+        "tables/sheet.csv": b"model,task,passed,latency_ms,date\nz,a,true,12.5,2026-03-01\nz,b,false,40,2026-03-01\n",
+    }
+    return samples() | {name: encode(content) for name, content in files.items()}
 
 
 def samples():

@@ -1,6 +1,8 @@
 """One module or package per format. Each recognises its files by content and yields the same runs and trials."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -23,6 +25,9 @@ _MODULES = (
     "llmperf",
     "table",
 )
+RESULT_SUFFIXES = {".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv", ".parquet"}
+"""A file with one of these has to be readable. Any other is a result only if it starts like one."""
+_UNKNOWN = "not in a known result format"
 
 
 class Format(Protocol):
@@ -43,16 +48,48 @@ def read(source: Source) -> tuple[str, list[Run]]:
     """The name of the file's format, and its runs. Raises `NotAResult` if no format claims it."""
     if what := side_file(source):
         raise NotAResult(what)
+    if source.suffix not in RESULT_SUFFIXES:
+        _check_start(source)
     if not source.data or source.data.isspace():
         raise Unreadable("the file is empty")
     if source.data.startswith(b"version https://git-lfs"):
         raise Unreadable("a Git LFS pointer, not the file itself: run `git lfs pull`")
     for reader in _formats():
+        if reader.NAME == "table":
+            _check_not_joined(source)
         if (runs := reader.read(source)) is not None:
             return reader.NAME, runs
     if source.json is None and source.suffix in (".json", ".jsonl", ".ndjson"):
         raise Unreadable("not JSON: it starts with neither { nor [")
-    raise NotAResult("not in a known result format")
+    raise NotAResult(_UNKNOWN)
+
+
+def _check_start(source: Source) -> None:
+    """Turn down notes, logs and programs by their first bytes, before a reader can find fault with them."""
+    from evalcore.formats.table import starts_as_table
+
+    try:
+        head = source.head
+    except Unreadable as error:
+        raise NotAResult(str(error)) from None
+    if not (source.opens_as_json or head.startswith(("PK", "PAR1")) or starts_as_table(source)):
+        raise NotAResult(_UNKNOWN if head.strip() else "the file is empty")
+
+
+def _check_not_joined(source: Source) -> None:
+    """Whole result files that were joined into one would pass for the rows of a table."""
+    first = source.json[0] if source.rows_have() else {}
+    if not any(isinstance(value, dict | list) for value in first.values()):
+        return
+    alone = Source(source.path.with_name("first.json"), json.dumps(first).encode())
+    for reader in _formats():
+        runs: object = None
+        with suppress(Exception):  # Whatever the item is then, it is not a file of this format.
+            runs = reader.NAME != "table" and reader.read(alone)
+        if runs:
+            raise Unreadable(
+                f"{reader.NAME} results joined into a JSON list or JSON lines: save each as a .json file of its own"
+            )
 
 
 def detail(source: Source, name: str, item: int) -> Detail:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import PureWindowsPath
-from typing import Annotated, Any, NotRequired, Required, cast
+from typing import Annotated, Literal, NotRequired, Required, cast
 
 import numpy as np
 from annotated_types import Interval
-from pydantic import Field, StrictBool
+from pydantic import Field, OnErrorOmit, StrictBool, Tag
 from typing_extensions import TypedDict
 
 from evalcore.formats.causes import cause_of
@@ -19,6 +19,10 @@ from evalcore.schema import YEAR_MS, Cause, Count, Detail, Int64, Millis, Run, S
 
 NAME = "eval-core"
 FORMAT_VERSION = 1
+_SIGNS_OF_REPLY = (
+    *("completion_tokens", "tool_calls", "final_text", "transcript"),
+    *("time_to_first_token_ms", "time_to_first_tool_call_ms"),
+)
 
 Seconds = Annotated[int, Interval(ge=0, lt=YEAR_MS // 1000)]
 
@@ -26,6 +30,10 @@ Seconds = Annotated[int, Interval(ge=0, lt=YEAR_MS // 1000)]
 class Latency(TypedDict):
     secs: Seconds
     nanos: Count
+
+
+# An error's location names the member of a union, and messages leave out names in brackets.
+_Object = Annotated[Latency, Tag("[object]")]
 
 
 class Generated(TypedDict, total=False):
@@ -36,13 +44,17 @@ class Generated(TypedDict, total=False):
     system_warnings: Count | None
 
 
+class Reply(TypedDict):
+    role: Literal["assistant"]
+
+
 class Outcome(TypedDict, total=False):
-    """Keys take the names of the trial's columns as they are validated. The transcript is skipped."""
+    """Keys take the names of the trial's columns as they are validated."""
 
     task: Required[Annotated[str, Field(validation_alias="name")]]
     passed: Required[StrictBool]
     predicates: Required[list[tuple[str, bool]]]
-    latency: Required[Annotated[Latency | tuple[Seconds, Count], Field(union_mode="left_to_right")]]
+    latency: Required[Annotated[_Object | tuple[Seconds, Count], Field(union_mode="left_to_right")]]
     tool_calls: Required[list[str]]
     completion_tokens: Annotated[Count | None, Field(validation_alias="tokens")]
     final_text: str | None
@@ -61,8 +73,13 @@ class Outcome(TypedDict, total=False):
     generated: Generated | None
 
 
+class StoredOutcome(Outcome, total=False):
+    transcript: list[OnErrorOmit[Reply]]
+    """Of the transcript, only a mark for each of the model's turns is kept."""
+
+
 class Report(TypedDict):
-    outcomes: list[Outcome]
+    outcomes: Annotated[list[StoredOutcome], Field(fail_fast=True)]
     temperature: Annotated[float, Interval(ge=-1e38, le=1e38)] | None
     backend: str
     system_prompt: NotRequired[str]
@@ -90,7 +107,7 @@ def read(source: Source) -> list[Run] | None:
     report, kind = record["report"], record["backend"]
     # The crate keeps a 32-bit float, so 0.7 and 0.699999988079071 are one setting.
     temperature = None if report["temperature"] is None else float(str(np.float32(report["temperature"])))
-    trials = [_trial(outcome, source, item) for item, outcome in enumerate(report["outcomes"])]
+    trials = [_trial(outcome) for outcome in report["outcomes"]]
     _tell_apart(trials)
     run = Run(
         label=record["model"],
@@ -119,7 +136,7 @@ def _damaged(source: Source) -> RunRecord | None:
     )
 
 
-def _trial(outcome: Outcome, source: Source, item: int) -> Trial:
+def _trial(outcome: StoredOutcome) -> Trial:
     """Turn the outcome into its trial in place, which saves a copy of every key."""
     latency = outcome["latency"]
     secs, nanos = latency if isinstance(latency, tuple) else (latency["secs"], latency["nanos"])
@@ -134,22 +151,9 @@ def _trial(outcome: Outcome, source: Source, item: int) -> Trial:
     if (reason := outcome.get("unmeasured")) is not None:
         trial["error"] = reason or error
         trial["unmeasured"] = outcome.get("unmeasured_cause") or cause_of(reason)
-    elif error is not None and "unmeasured" not in outcome and not _replied(outcome, source, item):
+    elif error is not None and "unmeasured" not in outcome and not any(map(outcome.get, _SIGNS_OF_REPLY)):
         trial["unmeasured"], trial["inferred"] = cause_of(error), True
     return trial
-
-
-def _replied(outcome: Outcome, source: Source, item: int) -> bool:
-    signs = ("completion_tokens", "tool_calls", "final_text", "time_to_first_token_ms")
-    if any(outcome.get(sign) for sign in signs):
-        return True
-    transcript = source.json["report"]["outcomes"][item].get("transcript")
-    return _first_message(transcript, "assistant") is not None
-
-
-def _first_message(transcript: Any, role: str) -> dict[str, Any] | None:
-    messages = transcript if isinstance(transcript, list) else []
-    return next((m for m in messages if isinstance(m, dict) and m.get("role") == role), None)
 
 
 def _tell_apart(trials: Sequence[Trial]) -> None:
@@ -182,7 +186,8 @@ def _local_time(record: RunRecord) -> datetime | None:
 def detail(source: Source, item: int) -> Detail:
     outcome = source.json["report"]["outcomes"][item]
     transcript = outcome.get("transcript") or []
-    asked = outcome.get("instruction") or (_first_message(transcript, "user") or {}).get("content")
+    questions = (m.get("content") for m in transcript if isinstance(m, dict) and m.get("role") == "user")
+    asked = outcome.get("instruction") or next(questions, None)
     # Without a transcript, the list of calls is all there is of the conversation.
     calls = [
         {"role": "assistant", "tool_calls": [{"function": {"name": name, "arguments": rest[:-1]}}]}
@@ -193,6 +198,6 @@ def detail(source: Source, item: int) -> Detail:
         output=outcome.get("final_text"),
         error=outcome.get("error") or outcome.get("unmeasured"),
         expectations=[(label, held) for label, held in outcome["predicates"]],
-        messages=(transcript if isinstance(transcript, list) else [transcript]) or calls,
+        messages=transcript or calls,
         raw=outcome,
     )

@@ -30,7 +30,7 @@ def folder_name(folder: Path) -> str:
 
 def arm_name(path: Path, name: str | None = None) -> str:
     """`name`, by default the file's; its folder's where that is merely `results` or the like."""
-    name = stem(path) if name is None else name
+    name = stem(path) if name is None else _printable(name)
     return (folder_name(path.parent) or name) if is_generic(name) else name
 
 

@@ -3,19 +3,27 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Collection, Hashable
 from contextlib import suppress
 from functools import cache, cached_property
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
 
 T = TypeVar("T")
 
 MAX_BYTES = 2**30
+MAX_DEPTH = 200
+"""How many lists and objects a value may be inside. pydantic's parser has the same limit."""
+TOO_DEEP = f"nested too deeply: the limit is {MAX_DEPTH} levels"
+_HEAD_BYTES = 2**18
+_LINES = (".jsonl", ".ndjson")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
@@ -42,17 +50,34 @@ class Source:
 
     @cached_property
     def data(self) -> bytes:
+        return self._read()
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the file as text: enough to turn down a large log or program without reading it."""
+        start = self.data[:_HEAD_BYTES] if "data" in self.__dict__ else self._read(_HEAD_BYTES)
+        return start.decode(json.detect_encoding(start), "replace")
+
+    def _read(self, most: int = -1) -> bytes:
         status = self.path.stat()
         if not S_ISREG(status.st_mode):
             raise Unreadable("not a regular file")
         if status.st_size > MAX_BYTES:
             raise Unreadable(f"{status.st_size / 2**30:.1f} GiB is over the limit of 1 GiB for one file")
-        return self.path.read_bytes()
+        with self.path.open("rb") as file:
+            return file.read(most)
+
+    @property
+    def _opener(self) -> bytes:
+        """The first character that is not blank, in any Unicode encoding."""
+        return self.data[:4096].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
 
     @cached_property
     def text(self) -> str:
         """The file as JSON text: UTF-8, UTF-16 or UTF-32."""
-        return self.data.decode(json.detect_encoding(self.data))
+        encoding = json.detect_encoding(self.data)
+        # Bad UTF-8 is text in another encoding. Bad UTF-16 is half an emoji.
+        return self.data.decode(encoding, "strict" if encoding.startswith("utf-8") else "replace")
 
     @cached_property
     def json(self) -> Any:
@@ -60,10 +85,21 @@ class Source:
 
         Raises if the file sets out as JSON and breaks off.
         """
-        if self.data[:4096].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] not in (b"{", b"["):
+        if self._opener not in (b"{", b"["):
             return None
-        values = parse_json(self.text)
-        return values if len(values) > 1 or self.suffix in (".jsonl", ".ndjson") else values[0]
+        try:
+            values = [from_json(self.data, allow_inf_nan=False)]
+        except ValueError:
+            # A sheet's first cell can start with a bracket too.
+            if self.suffix in (".csv", ".tsv") and not self.opens_as_json:
+                return None
+            values = parse_json(self.text)
+        return values if len(values) > 1 or self.suffix in _LINES else values[0]
+
+    @property
+    def opens_as_json(self) -> bool:
+        """Whether the file starts as a JSON object or a list of them does, and not as "[INFO]" does."""
+        return bool(re.match(r'[\s\ufeff]*(\[\s*)?\{\s*"', self.head))
 
     def has(self, *keys: str) -> bool:
         """Whether the file is a JSON object with all these keys."""
@@ -79,6 +115,8 @@ class Source:
 
         For large files of which the model wants little: a valid one never becomes Python objects whole.
         """
+        if self._opener != b"{" or self.suffix in _LINES:
+            return None
         if "json" not in self.__dict__ and json.detect_encoding(self.data).startswith("utf-8"):
             if not all(f'"{key}"'.encode() in self.data for key in keys):
                 return None
@@ -101,9 +139,29 @@ def parse_json(text: str) -> list[Any]:
     decoder = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
     values, at, visible = [], 0, re.compile(r"[^\s\ufeff]")
     while start := visible.search(text, at):
-        value, at = decoder.raw_decode(text, start.start())
+        try:
+            value, at = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError:
+            raise
+        except RecursionError:
+            raise Unreadable(TOO_DEEP) from None
+        except ValueError:
+            raise Unreadable(
+                f"a number is over the limit of {sys.get_int_max_str_digits():,} digits"
+            ) from None
+        if text.count("[", start.start(), at) + text.count("{", start.start(), at) > MAX_DEPTH:
+            _check_depth([value])
         values.append(value)
     return values
+
+
+def _check_depth(level: list[Any]) -> None:
+    """How deep Python's own parser goes depends on its version and on the stack."""
+    for _ in range(MAX_DEPTH + 1):
+        containers = (v.values() if type(v) is dict else v for v in level if type(v) in (dict, list))
+        if not (level := list(chain.from_iterable(containers))):
+            return
+    raise Unreadable(TOO_DEEP)
 
 
 def adapter(kind: type[T]) -> TypeAdapter[T]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore import formats
+from evalcore.formats.common import as_text
 from evalcore.formats.source import Source, stamp_of
 from evalcore.redact import redact
 from evalcore.results import Results, remembered
@@ -36,7 +37,9 @@ def _files(results: Results) -> dict[str, tuple[str, str]]:
 @lru_cache(maxsize=4)
 def _detail(name: str, stamp: str, kind: str, item: int, raw: bool) -> Detail:
     found = vars(formats.detail(_source(name, stamp), kind, item))
-    return Detail(**{field: redact(value) for field, value in found.items() if raw or field != "raw"})
+    shown = {field: redact(value) for field, value in found.items() if raw or field != "raw"}
+    shown |= {field: as_text(shown[field]) for field in ("input", "output", "error")}
+    return Detail(**shown)
 
 
 @lru_cache(maxsize=2)

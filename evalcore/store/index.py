@@ -18,6 +18,8 @@ from evalcore.store.catalog import PARTS, TRIALS, Catalog, File
 
 MAX_CACHE_BYTES = 2**30
 MAX_INDEXES = 64
+# The folder can be one of the user's, so only names of our own making are ever removed.
+_HEX = "[0-9a-f]"
 
 
 def _location(roots: Sequence[Path]) -> Path:
@@ -52,12 +54,9 @@ def restore(roots: Sequence[Path]) -> Catalog:
 
 def save(roots: Sequence[Path], catalog: Catalog) -> None:
     location = _location(roots)
-    # Reading never writes into a results directory, unless the cache is in a hidden folder that no scan enters.
-    for root in roots:
-        if location.is_relative_to(root) and not any(
-            p.startswith(".") for p in location.relative_to(root).parts
-        ):
-            return
+    # Reading never writes into a results directory, under whatever name either goes.
+    if any(Path(os.path.realpath(location)).is_relative_to(os.path.realpath(root)) for root in roots):
+        return
     with suppress(OSError):
         location.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(location, mode=0o600) as file, zipfile.ZipFile(file, "w") as archive:
@@ -75,11 +74,12 @@ def save(roots: Sequence[Path], catalog: Catalog) -> None:
 
 def _trim(folder: Path) -> None:
     """Remove the oldest indexes beyond the limits, and drafts that a killed process left behind."""
-    for draft in folder.glob(".????????????????.tmp"):
+    for draft in folder.glob(f".{_HEX * 16}.tmp"):
         if time.time() - draft.stat().st_mtime > 600:
             draft.unlink()
-    total = 0
-    for count, path in enumerate(sorted(folder.glob("*.index"), key=os.path.getmtime, reverse=True), 1):
-        total += path.stat().st_size
-        if total > MAX_CACHE_BYTES or count > MAX_INDEXES:
+    sizes: list[int] = []
+    for path in sorted(folder.glob(f"{_HEX * 24}.index"), key=os.path.getmtime, reverse=True):
+        if sum(sizes) + (size := path.stat().st_size) > MAX_CACHE_BYTES or len(sizes) == MAX_INDEXES:
             path.unlink()
+        else:
+            sizes.append(size)

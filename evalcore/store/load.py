@@ -80,13 +80,15 @@ def snapshots(
     catalogs, done, changed, unsettled, due = [origin.catalog], 0, removed, False, 0.0
     for batch in _batches(stale):
         fresh = read_batch(batch)
-        young = {n for n, f in fresh.files.items() if f.status == "problem" and _age(f.modified) < settle_s}
-        catalogs.append(combine([fresh], fresh.files.keys() - young) if young else fresh)
-        done, changed, unsettled = (
-            done + len(batch),
-            changed + len(batch) - len(young),
-            unsettled or bool(young),
-        )
+        broken = {name: file for name, file in fresh.files.items() if file.status == "problem"}
+        vanished = {name for name in broken if not os.path.lexists(name)}
+        young = {name for name, file in broken.items() if _age(file.modified) < settle_s} - vanished
+        as_before = {name for name, file in broken.items() if file == origin.catalog.files.get(name)}
+        for name in vanished:
+            del found[name]
+        news = fresh.files.keys() - young - (as_before - vanished)
+        catalogs.append(fresh if len(news) == len(batch) else combine([fresh], news))
+        done, changed, unsettled = done + len(batch), changed + len(news), unsettled or bool(young)
         if progress:
             progress(done, len(stale))
         if partial and done < len(stale) and (now := time.monotonic()) >= due:
@@ -117,7 +119,7 @@ def _stale(found: dict[str, Found], catalog: Catalog) -> list[Found]:
     current, stale = cache(stamp_of), []
     for name, entry in found.items():
         file = catalog.files.get(name)
-        unchanged = file is not None and file.stamp == entry.stamp
+        unchanged = file is not None and file.stamp == entry.stamp and file.path == entry.path
         if not unchanged or (file and file.needs and any(current(p) != was for p, was in file.needs.items())):
             stale.append(entry)
     return sorted(stale, key=lambda entry: (entry.modified, entry.file), reverse=True)

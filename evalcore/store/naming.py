@@ -80,7 +80,7 @@ def _name_arms(arms: Sequence[tuple[str, str, str]]) -> dict[tuple[str, str, str
     namesakes = defaultdict(list)
     for arm in arms:
         namesakes[arm[0], arm[2]].append(arm)
-    names = {}
+    names: dict[tuple[str, str, str], str] = {}
     for group in namesakes.values():
         configs = [json.loads(config) for _, config, _ in group]
         settings = [_spelled(key, [config.get(key) for config in configs]) for key in _telling_keys(configs)]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 from hashlib import blake2b
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +17,35 @@ import pyarrow.compute as pc
 from pydantic import ValidationError
 
 from evalcore import formats
-from evalcore.formats.source import NotAResult, Source, Unreadable, adapter
+from evalcore.formats.source import TOO_DEEP, NotAResult, Source, Unreadable, adapter
 from evalcore.redact import scrub, settings
-from evalcore.schema import Run, Trial
-from evalcore.store.catalog import PARTS, TRIALS, Catalog, File
-from evalcore.store.scan import RESULT_SUFFIXES, Found
+from evalcore.schema import GENERATED, Run, Trial
+from evalcore.store.catalog import PARTS, TRIALS, Catalog, File, combine
+from evalcore.store.scan import Found
 
 TASK_SEPARATOR = "\x1f"
 _ERROR_CHARS = 300
 _DAY_S = 86_400
+_LATEST_S = 229 * 365 * _DAY_S
 _TIMES = ("wall_ms", "time_to_first_token_ms", "time_to_first_tool_call_ms")
+_COUNTS = (
+    *("runs", "unmeasured_runs", "passed_runs", "seeds", "loop_eligible"),
+    *("total_completion_tokens", "transport_retries", *GENERATED),
+)
 _SAME_TRIAL = ("task", "seed", "passed", "score", "tool_match_score", "wall_ms", "completion_tokens")
 
 
 def read_batch(batch: Sequence[Found]) -> Catalog:
+    try:
+        return _read_together(batch)
+    except (pa.ArrowException, UnicodeError, MemoryError) as error:
+        # Trials become columns many files at a time, so find the file that they failed on.
+        if len(batch) == 1:
+            return _read_together([batch[0]._replace(stamp="", error=explain(error))])
+    return combine([read_batch([found]) for found in batch], {found.file for found in batch})
+
+
+def _read_together(batch: Sequence[Found]) -> Catalog:
     files: dict[str, File] = {}
     parts: list[dict[str, Any]] = []
     trials: list[Trial] = []
@@ -63,18 +79,11 @@ def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], list[Trial]]:
     except NotAResult as verdict:
         return file._replace(status="not a result", message=scrub(str(verdict))), [], []
     except Exception as error:  # One bad file must never hide another, whatever it does to a reader.
-        unclaimed = source.suffix not in RESULT_SUFFIXES and not found.error and not _is_json(source)
-        if unclaimed:
-            return file._replace(status="not a result", message="not in a known result format"), [], []
-        return file._replace(status="problem", message=explain(error)), [], []
+        # A lock, a network fault or a lack of memory can pass while the file stays as it is.
+        stamp = "" if isinstance(error, OSError | MemoryError) else stamp
+        return file._replace(stamp=stamp, status="problem", message=explain(error)), [], []
     trials = [trial for rows in checked for trial in rows]
     return file._replace(parts=len(parts), trials=len(trials), format=name), parts, trials
-
-
-def _is_json(source: Source) -> bool:
-    """Whether the file opens as a JSON document does, so that a failure to read it is worth reporting."""
-    opening = b"".join(vars(source).get("data", b"")[:200].split())
-    return bool(opening.startswith((b'{"', b'[{"')))
 
 
 def explain(error: Exception) -> str:
@@ -84,15 +93,21 @@ def explain(error: Exception) -> str:
             first = error.errors(include_input=False)[0]
             where = ".".join(str(step) for step in first["loc"] if "[" not in str(step))
             others = f" (and {error.error_count() - 1} more)" if error.error_count() > 1 else ""
-            text = f"{where}: {first['msg']}{others}"
+            text = f"{where or 'a value'}: {first['msg']}{others}"
         case json.JSONDecodeError():
             cut = error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip()) - 5
             what = "the JSON is cut short" if cut else f"invalid JSON ({error.msg})"
             text = f"{what} at line {error.lineno}, column {error.colno}"
+        case UnicodeDecodeError(reason="unexpected end of data"):
+            text = f"the file is cut short at byte {error.start}"
+        case UnicodeEncodeError():
+            text = "it holds half a character: save the file as UTF-8"
         case UnicodeDecodeError():
             text = f"not valid {error.encoding.upper()} at byte {error.start}: save the file as UTF-8"
         case RecursionError():
-            text = "nested too deeply: the limit is 200 levels"
+            text = TOO_DEEP
+        case MemoryError():
+            text = "there is not enough memory to read it"
         case OSError() if error.strerror:
             text = f"cannot read it: {error.strerror}"
         case Unreadable():
@@ -118,11 +133,10 @@ def _task_sets(runs: Sequence[Run]) -> list[set[str]]:
 def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> dict[str, Any]:
     label, suite = scrub(run.label).strip() or "(unnamed)", scrub(run.suite)
     config = _settings(json.dumps(run.config, default=str))
-    reported = json.dumps({key: value for key, value in run.reported.items() if value is not None})
+    reported = json.dumps(_figures(run))
     # Evaluations in one undated file keep their order.
-    started = run.started or datetime.fromtimestamp(max(found.modified, _DAY_S)) + timedelta(
-        microseconds=run.part
-    )
+    modified = min(max(found.modified, _DAY_S), _LATEST_S)
+    started = run.started or datetime.fromtimestamp(modified) + timedelta(microseconds=run.part)
     if not 1970 <= started.year < 2200:
         raise Unreadable(f"the run's date is in the year {started.year}, outside 1970 to 2199")
     started = started.astimezone().replace(tzinfo=None) if started.tzinfo else started
@@ -152,6 +166,15 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
         "columns": sum(value is not None for value in run.trials[0].values()) if run.trials else 0,
         "fingerprint": int(same, 16),
     }
+
+
+def _figures(run: Run) -> dict[str, float]:
+    """The stored figures. Those of a run without trials become its scores, so its counts have to be counts."""
+    figures = {name: n for name, n in run.reported.items() if n is not None and abs(n) < inf}
+    for name in () if run.trials else _COUNTS:
+        if (count := figures.get(name, 0)) % 1 or not 0 <= count <= 1e15:
+            raise Unreadable(f"{name}: the stored figure is not a count")
+    return figures
 
 
 def _identity(run: Run, arm: tuple[str, ...], same: str) -> str:
@@ -187,12 +210,18 @@ def _trial_table(trials: list[Trial], part_sizes: np.ndarray, file_sizes: np.nda
     # Requests without a task are all one pass.
     nth = np.where(task < 0, 1, keys.groupby(["part", "task"]).cumcount() + 1)
     columns["repeat"] = pc.coalesce(columns["repeat"], pa.array(nth, pa.int32()))
-    errors = columns["error"].dictionary_encode()
-    texts = [scrub(text[: 4 * _ERROR_CHARS])[:_ERROR_CHARS] for text in errors.dictionary.to_pylist()]
-    columns["error"] = pa.array(texts, pa.string()).take(errors.indices)
+    columns["error"] = _scrubbed(columns["error"], _ERROR_CHARS)
+    columns |= {name: _scrubbed(columns[name]) for name in ("category", "failed_expectations")}
     for name in _TIMES if "replay" in used else ():
         columns[name] = pc.if_else(pc.fill_null(columns["replay"], False), None, columns[name])
     return pa.table(columns, schema=TRIALS)
+
+
+def _scrubbed(column: pa.Array, most: int | None = None) -> pa.Array:
+    """Credentials are hidden before a cut can disguise them."""
+    coded = column.dictionary_encode()
+    texts = [scrub(text[: most and 4 * most])[:most] for text in coded.dictionary.to_pylist()]
+    return pa.array(texts, pa.string()).take(coded.indices)
 
 
 def _content_hashes(table: pa.Table, sizes: np.ndarray) -> list[int]:

@@ -1,17 +1,18 @@
 """List the candidate files under some paths. The scan is the truth about what exists."""
 
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from stat import S_ISDIR
 from typing import NamedTuple
 
+from evalcore.formats import RESULT_SUFFIXES
 from evalcore.formats.source import stamp
 
-RESULT_SUFFIXES = {".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv", ".parquet"}
-"""A file with one of these that cannot be parsed is a problem; any other is just not a result."""
 _SUFFIXES = RESULT_SUFFIXES | {"", ".txt", ".out"}
 _TOOL_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 class Found(NamedTuple):
@@ -19,7 +20,7 @@ class Found(NamedTuple):
     path: str
     """The name to show: relative, so that it says nothing about this machine."""
     stamp: str
-    modified: float = 0
+    modified: float = 0.0
     size: int = 0
     error: str = ""
     data: bytes | None = None
@@ -31,7 +32,7 @@ def scan(roots: Sequence[Path]) -> dict[str, Found]:
     found: dict[str, Found] = {}
     visited: set[str] = set()
     for root, name in zip(roots, _names(roots), strict=True):
-        if root.is_dir():
+        if os.path.isdir(root):
             entries = list(_walk(str(root), f"{name}/" if len(roots) > 1 else "", visited))
         else:
             entries = [_look(str(root), name)] if os.path.lexists(root) else []
@@ -44,14 +45,18 @@ def _names(roots: Sequence[Path]) -> list[str]:
     depth = 1
     while len({root.parts[-depth:] for root in roots}) < len(set(roots)):
         depth += 1
-    return ["/".join(root.parts[1:][-depth:]) for root in roots]
+    # Of an anchor, only a drive's letter stays.
+    return ["/".join(part.strip("\\/:") for part in root.parts[-depth:]).lstrip("/") for root in roots]
 
 
 def _walk(root: str, prefix: str, visited: set[str]) -> Iterator[Found | None]:
-    folders = [(root, prefix)]
-    # Breadth first and in order, so that a folder with two names always gets the same one.
-    for folder, shown in folders:
-        if (real := os.path.realpath(folder)) in visited:
+    folders, links = deque([(root, prefix)]), deque[tuple[str, str]]()
+    # A link to a folder above the root is a loop, and would bring in all that lies beside the root.
+    above = {str(folder) for folder in Path(os.path.realpath(root)).parents}
+    # Breadth first, in order and links last, so that a folder with two names always goes by its own.
+    while folders or links:
+        folder, shown = (folders or links).popleft()
+        if (real := os.path.realpath(folder)) in visited or real in above:
             continue
         visited.add(real)
         try:
@@ -60,16 +65,20 @@ def _walk(root: str, prefix: str, visited: set[str]) -> Iterator[Found | None]:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:
-            yield Found(folder, shown or ".", repr(error), error=f"cannot list the folder: {error.strerror}")
+            yield Found(
+                folder, _shown(shown or "."), repr(error), error=f"cannot list the folder: {error.strerror}"
+            )
             continue
-        if "pyvenv.cfg" in entries and folder != root:
+        if folder != root and any(mark in entries for mark in _ENVIRONMENT_MARKS):
             continue
         for name in sorted(entries):
             # "~$" marks the lock file of an open spreadsheet.
             if name.startswith((".", "~$")) or name in _TOOL_FOLDERS:
                 continue
             entry = entries[name]
-            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+            if entry.is_symlink() and os.path.isdir(entry):
+                links.append((entry.path, f"{shown}{name}/"))
+            elif entry.is_dir(follow_symlinks=False):
                 folders.append((entry.path, f"{shown}{name}/"))
             elif _is_candidate(name):
                 yield _look(entry.path, shown + name)
@@ -81,9 +90,13 @@ def _is_candidate(name: str) -> bool:
     return not dot or f".{suffix.lower()}" in _SUFFIXES or not (suffix.isalnum() and suffix[0].isalpha())
 
 
+def _shown(path: str) -> str:
+    """Bytes that are not UTF-8 are spelled out, which keeps two such names apart."""
+    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
+
+
 def _look(file: str, path: str) -> Found | None:
-    if not path.isascii():
-        path = os.fsencode(path).decode(errors="replace")
+    path = _shown(path)
     try:
         status = os.stat(file)
     except OSError as error:

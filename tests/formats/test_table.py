@@ -410,7 +410,7 @@ def test_detail_shows_the_row_and_no_key_goes_anywhere(tmp_path):
     ]
     (tmp_path / "t.json").write_text(json.dumps(rows))
     results = load(tmp_path)
-    shown = read_detail(results, results.trials[results.trials["arm"] == "y"].iloc[0])
+    shown = read_detail(results, results.trials[results.trials["arm"] == "y"].iloc[0], raw=True)
 
     assert (shown.input, shown.output) == ("2+2?", "4 by y")
     assert shown.raw == rows[1] | {"api_key": "[hidden]"}

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, cast
 
+from evalcore.formats import common, paths
 from evalcore.formats.causes import cause_of
 from evalcore.formats.gglib import checks
 from evalcore.formats.gglib.models import Candidate, Envelope, History, Report, Result, Scores, Tune
 from evalcore.formats.source import NotAResult, Source, adapter
+from evalcore.redact import settings
 from evalcore.schema import Detail, Run, Trial
 
 NAME = "gglib"
@@ -17,7 +19,7 @@ _OUTAGES = ("request to llama-server failed", "SSE byte-stream error", "panicked
 
 def read(source: Source) -> list[Run] | None:
     if _lists(source, "results", "task_results"):
-        return _tune(adapter(Tune).validate_python(source.json).results)
+        return _tune(source, adapter(Tune).validate_python(source.json).results)
     reports = _reports(source)
     if reports is None:
         return None
@@ -30,13 +32,20 @@ def _lists(source: Source, key: str, mark: str) -> bool:
     return isinstance(items, list) and any(isinstance(item, dict) and mark in item for item in items)
 
 
+def _is_report(value: Any) -> bool:
+    """Either set of keys will do, so that a report that lacks one is told which."""
+    marks = ({"raw", "gglib"}, {"model_name", "ctx_size", "tasks"})
+    return isinstance(value, dict) and any(value.keys() >= keys for keys in marks)
+
+
 def _reports(source: Source) -> list[Report] | None:
     """The file's reports, oldest first."""
-    if source.has("raw", "gglib") or source.has("model_name", "ctx_size", "tasks"):
+    if _is_report(source.json):
         return [adapter(Report).validate_python(source.json)]
-    if source.has("report") and isinstance(inner := source.json["report"], dict) and "gglib" in inner:
+    inner = source.json["report"] if source.has("report") else None
+    if source.has("gglib_version", "hardware") or _is_report(inner):
         return [adapter(Envelope).validate_python(source.json).report]
-    if _lists(source, "reports", "gglib"):
+    if _lists(source, "reports", "gglib") or _lists(source, "reports", "param_count_b"):
         return adapter(History).validate_python(source.json).reports[::-1]
     if source.json == {"reports": []}:
         raise NotAResult("a gglib history without reports")
@@ -84,22 +93,27 @@ def _runs(report: Report, part: int, facts: dict[str, Any]) -> Iterator[Run]:
         )
 
 
-def _tune(candidates: list[Candidate]) -> list[Run]:
-    notes = checks.tune_notes(candidates)
-    return [
+def _tune(source: Source, candidates: list[Candidate]) -> list[Run]:
+    """A history does not name its model, so the file does."""
+    name, notes = paths.arm_name(source.path), checks.tune_notes(candidates)
+    runs = [
         Run(
-            label=f"tune / {' '.join(filter(None, [c.source.kind, c.source.family]))}",
+            label=f"{name} / {' '.join(filter(None, [c.source.kind, c.source.family]))}",
             trials=[_trial(result, None) for result in c.task_results],
             # A pruned candidate ran only the screening tasks, and so lands in a suite of its own.
             suite="gglib tune",
             local_ids=True,
-            config=c.config,
+            config=c.config | paths.place(source.path.parent),
             facts={"pruned": c.pruned or None},
             reported={"composite": c.composite_score, "tg_tps": c.tg_tps},
             notes=notes,
+            named_by_path=True,
         )
         for c in candidates
     ]
+    for run, candidate in zip(runs, candidates, strict=True):
+        common.mark_copies(run.trials, run.trials, settings(candidate.config), candidate.source.kind)
+    return runs
 
 
 def _trial(result: Result, seed: int | None) -> Trial:

@@ -108,7 +108,7 @@ def notes(report: Report) -> list[Note]:
     if any(all(r.unmeasured is not None for r in arm) for arm in arms):
         return []  # Every check would rest on the scores of an empty column.
     found = []
-    if checked := control(report):
+    if report.control and not report.control.is_empty_column and (checked := control(report)):
         verdict, gap = checked
         text = {
             "moved": f"the ruined control scored {gap:.3f} lower, so this suite can see a change.",
@@ -118,7 +118,7 @@ def notes(report: Report) -> list[Note]:
             "so this suite may be blind to real changes.",
         }[verdict]
         found.append(Note("gglib's control", f"{verdict}: {text}", warning=verdict != "moved"))
-    if gaps := noise_gaps(report):
+    if not any(arm.is_empty_column for arm in report.replicates) and (gaps := noise_gaps(report)):
         pairs = f"{len(gaps)} pair{'s' * (len(gaps) > 1)}"
         text = f"{fmean(gaps):.3f} in composite, over {pairs} of identical arms."
         if judged := effect(report):

@@ -52,6 +52,10 @@ class Scores(BaseModel):
     transport_retries: Count | None = None
     generated: Generated | None = None
 
+    @property
+    def is_empty_column(self) -> bool:
+        return 0 < (self.runs or 0) <= (self.unmeasured_runs or 0)
+
     def figures(self) -> dict[str, float | None]:
         stored = self.model_dump(exclude_none=True)
         generated = stored.pop("generated", {})

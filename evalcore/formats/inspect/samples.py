@@ -96,5 +96,8 @@ def _with_first_call(archive: Archive, name: str, row: Sample) -> Sample:
     at = -1 if row.get("retries") or not row.get("started_at") else data.find(_TOOL_EVENT)
     if at < 0 or not (match := _ITS_TIME.search(data, max(at - 120, 0), at)):
         return archive.parse(name, Sample)
-    row["events"] = [Event(event="tool", timestamp=adapter(datetime).validate_python(match[1]))]
+    try:
+        row["events"] = [Event(event="tool", timestamp=adapter(datetime).validate_python(match[1]))]
+    except ValueError:
+        return archive.parse(name, Sample)  # Which says where the fault is.
     return row

@@ -1,10 +1,11 @@
 """promptfoo output: summaries of versions 1 to 3, bare or wrapped, and rows as JSON lines."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+from pydantic_core import from_json
 
 from evalcore.formats import common, paths
 from evalcore.formats.promptfoo import grading
@@ -218,7 +219,7 @@ def detail(source: Source, item: int) -> Detail:
 def _chat(prompt: str | None) -> list[Any]:
     """A prompt is plain text, or a whole conversation as JSON."""
     with suppress(ValueError):
-        turns = json.loads(prompt or "")
+        turns = from_json(prompt or "")
         if turns and isinstance(turns, list) and all(isinstance(t, dict) and "role" in t for t in turns):
             return turns
     return [common.message("user", prompt)] if prompt else []

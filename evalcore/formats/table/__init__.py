@@ -6,7 +6,7 @@ from typing import Any
 
 from evalcore.formats.source import NotAResult, Source, Unreadable
 from evalcore.formats.table.cells import Cells, stated
-from evalcore.formats.table.delimited import read_delimited
+from evalcore.formats.table.delimited import names_trials, read_delimited
 from evalcore.formats.table.exported import MARKS, read_export
 from evalcore.formats.table.grid import Grid
 from evalcore.formats.table.mapping import candidates
@@ -43,6 +43,15 @@ def read(source: Source) -> list[Run] | None:
             return runs
         break
     raise Unreadable(advice(source.path.name, doubts, options))
+
+
+def starts_as_table(source: Source) -> bool:
+    """Whether a file whose name says nothing has a header of trials near its top."""
+    try:
+        options = options_for(source)
+    except Unreadable:
+        options = Options()  # Reading reports it for the files that are tables.
+    return names_trials(source.head, options)
 
 
 def _grid(source: Source, options: Options) -> Grid | None:

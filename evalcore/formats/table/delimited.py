@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 
 from evalcore.formats.source import MAX_BYTES, Source, Unreadable
 from evalcore.formats.table.grid import Columns, Grid, check_size
-from evalcore.formats.table.names import meaning, unit_of, words
+from evalcore.formats.table.names import OUTCOMES, TIMES, meaning, unit_of, words
 from evalcore.formats.table.options import FILE, Options
 
 # A few short names are too little to tell one code page from another, so only the commonest is tried.
@@ -43,6 +43,16 @@ def read_delimited(source: Source, options: Options) -> Grid | None:
     return Grid(
         columns, numbers, lambda i: dict(zip(names, rows[i], strict=True)), range(len(rows)), delimiter
     )
+
+
+def names_trials(head: str, options: Options) -> bool:
+    """Whether the header names an outcome or a time, and no sentence stands in it, as one does in prose."""
+    head = head[:_HEAD_CHARS]
+    if "\0" in head or (found := _find_header(head, options)) is None:
+        return False
+    header = next(islice(_records(head, found[0]), found[1], None))[:_HEAD_COLUMNS]
+    measures = any(meaning(cell.strip()).role in (*OUTCOMES, *TIMES) for cell in header if len(cell) < 200)
+    return bool(options.trials or options.roles()) or (measures and all(len(c.split()) < 6 for c in header))
 
 
 def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
