@@ -31,6 +31,8 @@ class Results:
     files: int = 0
     all_trials: pd.DataFrame
     """The trials before any narrowing. The codes of its `run` column are the index of `runs`."""
+    absent: frozenset[str] = frozenset()
+    """Columns that no trial has a value for."""
     set_aside: pd.DataFrame
     """What the files claim for unmeasured trials, on the index of `trials`."""
     copies: pd.DataFrame
@@ -46,21 +48,27 @@ class Results:
 
     def columns(self, *names: str) -> pd.DataFrame:
         """Some columns of `trials`, at the cost of only those."""
-        frame = self.all_trials[list(dict.fromkeys(names))]
-        return frame if self._rows is None else frame.take(self._rows)
+        rows = self._rows
+        if isinstance(rows, slice):
+            return self.all_trials[list(dict.fromkeys(names))][rows]
+        arrays = {name: self.all_trials[name].array for name in names}
+        taken = {name: a[: len(rows)] if name in self.absent else a[rows] for name, a in arrays.items()}
+        return pd.DataFrame(taken, index=pd.Index(rows, copy=False), copy=False)
 
     def at(self, rows: "Sequence[int] | pd.Index | np.ndarray") -> pd.DataFrame:
         """Whole trials by their labels in the index of `trials`."""
         return self.all_trials.take(np.asarray(rows, dtype=int))
 
     @cached_property
-    def _rows(self) -> np.ndarray | None:
+    def _rows(self) -> np.ndarray | slice:
+        """Where these runs' trials are. One run or a range of dates is usually a slice, which copies nothing."""
         run = self.all_trials["run"].cat
         if len(self.runs) == len(run.categories):
-            return None
+            return slice(None)
         chosen = np.zeros(len(run.categories), dtype=bool)
         chosen[self.runs.index] = True
-        return np.flatnonzero(chosen[run.codes]).astype(np.int32)
+        rows = np.flatnonzero(chosen.take(run.codes))
+        return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] < len(rows) else rows
 
     @cached_property
     def arms(self) -> pd.DataFrame:

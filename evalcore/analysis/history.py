@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr, stdtr
 
-from evalcore.analysis.intervals import median_intervals, rate_intervals
+from evalcore.analysis.intervals import median_intervals, rate_intervals, renumber
 from evalcore.results import Results, remembered
 
 # Every arm is looked at, again and again, so the bar is higher than for a comparison that was asked for.
@@ -51,8 +51,10 @@ def over_runs(results: Results, measure: str) -> pd.DataFrame:
         "mean": groups[measure].mean(),
         "n": groups[measure].count(),
     }
-    intervals = [rate_intervals(trials, ["run"]), median_intervals(trials[measure], trials["run"])]
-    return results.runs.join(pd.concat([pd.DataFrame(figures), *intervals], axis=1))
+    passed, task = trials["passed"].to_numpy(float, na_value=np.nan), trials["task"].cat.codes.to_numpy()
+    rate = rate_intervals(passed, groups.ngroup().to_numpy(), task)
+    found = pd.DataFrame(figures).assign(pass_low=rate["low"], pass_high=rate["high"])
+    return results.runs.join(found.join(median_intervals(trials[measure], trials["run"])))
 
 
 def changes(results: Results) -> pd.DataFrame:
@@ -95,7 +97,7 @@ def steadiness(results: Results, column: str = "passed") -> dict[str, Steadiness
         if arm not in several:
             continue
         at = at[~np.isnan(values[at])]
-        (run, runs), (task, tasks) = _renumber(run_codes[at]), _renumber(task_codes[at] + 1)
+        (run, runs), (task, tasks) = renumber(run_codes[at]), renumber(task_codes[at] + 1)
         if len(runs) < 2:
             continue
         shape, cell = (len(runs), len(tasks)), run * len(tasks) + task
@@ -116,11 +118,6 @@ def steadiness(results: Results, column: str = "passed") -> dict[str, Steadiness
             shifts.append(Shift(str(arm), after, *periods, was, now))
         found[str(arm)] = Steadiness(bool(disagree), shifts)
     return found
-
-
-def _renumber(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    used = np.bincount(codes) > 0
-    return (np.cumsum(used) - 1)[codes], np.flatnonzero(used)
 
 
 def _excess(n: np.ndarray, passes: np.ndarray, all_n: np.ndarray, all_passes: np.ndarray) -> np.ndarray:

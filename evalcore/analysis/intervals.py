@@ -8,30 +8,53 @@ CONFIDENCE = 0.95
 UPPER = (1 + CONFIDENCE) / 2
 
 
-def rate_intervals(trials: pd.DataFrame, keys: list[str], column: str = "passed") -> pd.DataFrame:
-    """Per group: the tasks it attempted, and Wilson's interval for its pass rate or mean score.
+def renumber(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The codes counted from 0 without gaps, and the code that each number stands for."""
+    used = np.bincount(codes) > 0
+    return (np.cumsum(used) - 1).take(codes), np.flatnonzero(used)
+
+
+def cells(group: np.ndarray, code: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the pairs of a group and a code of -1 or more: each row's pair, and each pair's group.
+
+    Some pairs may have no row.
+    """
+    width, groups = int(code.max(initial=0)) + 2, int(group.max(initial=0)) + 1
+    key = group * np.int64(width)
+    key += code
+    key += 1
+    if width * groups <= len(key):
+        return key, np.repeat(np.arange(groups), width)
+    cell, keys = pd.factorize(key)
+    return cell, keys // width
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def rate_intervals(values: np.ndarray, group: np.ndarray, task: np.ndarray) -> dict[str, np.ndarray]:
+    """For groups numbered from 0: the `tasks` attempted, and Wilson's interval for the mean of 0–1 values.
 
     Repeats of one task are not independent, so the sample size is an effective one, between the number of
-    tasks and the number of trials.
+    tasks and the number of trials. Values without a task (-1) are taken to be of different tasks.
     """
-    by_task = trials.groupby(list(dict.fromkeys([*keys, "task"])), dropna=False)[column]
-    cells = pd.DataFrame({"passes": by_task.sum(), "n": by_task.count()}).astype(float)
-    named = np.asarray(cells.index.get_level_values("task").notna())
-    cells = cells.assign(mean=cells["passes"] / cells["n"], named=named, unnamed=cells["n"] * ~named)
-    groups = cells.groupby(level=keys, dropna=False)
-    n = groups["n"].sum()
-    p = groups["passes"].sum() / n
-    # Graded rows without a task name are taken to be different tasks.
-    tasks = groups["mean"].count().astype(float).mask(groups["unnamed"].sum() > 0, n)
-    variance = groups["mean"].var() / tasks
-    size = (p * (1 - p) / variance).where(variance > 1e-15, tasks).clip(tasks, n)
-    z = pd.Series(stdtrit(tasks - 1, UPPER), index=n.index).where(n > tasks, ndtri(UPPER))
-    shrink = 1 + z**2 / size
-    centre = (p + z**2 / (2 * size)) / shrink
-    half = z * np.sqrt(p * (1 - p) / size + z**2 / (4 * size**2)) / shrink
+    cell, of_cell = cells(group, task)
+    size = int(group.max(initial=-1)) + 1
+    tried, total = (np.bincount(cell, w, len(of_cell)) for w in (None, np.fmax(values, 0)))
+    graded = tried - np.bincount(cell[np.isnan(values)], minlength=len(of_cell))
+    nameless = np.bincount(group[task < 0], minlength=size) > 0
+    means = np.where(graded > 0, total / graded, 0)
+    attempted, tasks, n, passes, first, second = (
+        np.bincount(of_cell, w, size)[:size] for w in (tried > 0, graded > 0, graded, total, means, means**2)
+    )
+    p, variance = passes / n, (second - first**2 / tasks) / (tasks - 1) / tasks
+    tasks = np.where(nameless, n, tasks)
+    effective = np.clip(np.where(variance > 1e-13, p * (1 - p) / variance, tasks), tasks, n)
+    z = np.where(n > tasks, stdtrit(tasks - 1, UPPER), ndtri(UPPER))
+    shrink = 1 + z**2 / effective
+    centre = (p + z**2 / (2 * effective)) / shrink
+    half = z * np.sqrt(p * (1 - p) / effective + z**2 / (4 * effective**2)) / shrink
     # One task repeated says nothing about other tasks.
-    low, high = (centre - half).fillna(0 * p).clip(0, p), (centre + half).fillna(0 * p + 1).clip(p, 1)
-    return pd.DataFrame({"tasks": groups["named"].sum(), "pass_low": low, "pass_high": high})
+    low, high = np.nan_to_num(centre - half, nan=0), np.nan_to_num(centre + half, nan=1)
+    return {"tasks": attempted - nameless, "low": np.clip(low, 0, p), "high": np.clip(high, p, 1)}
 
 
 def median_intervals(values: "pd.Series[float]", groups: "pd.Series[int]") -> pd.DataFrame:

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import astuple, dataclass, fields
+from functools import cache
 from math import isfinite
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from evalcore.analysis.intervals import rate_intervals
+from evalcore.analysis.intervals import cells, rate_intervals, renumber
 from evalcore.results import Results, remembered
 from evalcore.schema import GENERATED, ArmScores
 
@@ -26,7 +27,7 @@ class Weights:
     task_completion: float = 0.2
 
     def __post_init__(self) -> None:
-        weights = asdict(self).values()
+        weights = astuple(self)
         if not all(isfinite(weight) and weight >= 0 for weight in weights) or not any(weights):
             raise ValueError("weights must be 0 or more, and at least one above 0")
 
@@ -44,13 +45,19 @@ _SUMS = {
     "passed_runs": "passed",
     "total_completion_tokens": "completion_tokens",
     "total_wall_ms": "total_wall_ms",
-    "measured_wall_ms": "measured_ms",
+    "measured_wall_ms": "wall_ms",
     "transport_retries": "transport_retries",
     "cost_usd": "cost_usd",
     **{name: name for name in GENERATED if name != "max_tool_calls_in_batch"},
 }
 _COUNTS = ["seeds", "runs", "measured_runs", "unmeasured_runs", "graded_runs", "passed_runs", "tasks"]
-_COUNTS += ["loop_eligible", "total_completion_tokens", "transport_retries", *GENERATED]
+_COUNTS += [
+    "loop_eligible",
+    "total_completion_tokens",
+    "transport_retries",
+    *GENERATED,
+    *(f"n_{t}" for t in TIMES),
+]
 GUARDS = ("loop_detected", "stagnation_detected", "iterations")
 
 
@@ -59,14 +66,15 @@ def loop_free(trials: pd.DataFrame) -> np.ndarray:
     loop, stalled = (trials[name].to_numpy(bool, na_value=False) for name in GUARDS[:2])
     guarded = (trials["loop_detected"].notna() | trials["stagnation_detected"].notna()).to_numpy()
     long_enough = trials["iterations"].to_numpy(np.int32, na_value=0) >= 2
-    return np.where(loop | stalled, 0.0, np.where(guarded & long_enough, 1.0, np.nan))
+    tripped = loop | stalled
+    return np.where(tripped | (guarded & long_enough), ~tripped, np.nan)
 
 
 def composite(scores: pd.DataFrame, weights: Weights) -> "pd.Series[float]":
     """The weighted mean of the axes that each row has. An absent axis claims no weight."""
-    axes, weight = scores.reindex(columns=COMPOSITE_AXES).astype(float), pd.Series(asdict(weights))
-    in_use = axes.notna().mul(weight).sum(axis=1)
-    return axes.mul(weight).sum(axis=1) / in_use.where(in_use > 0)
+    axes, weight = scores.reindex(columns=COMPOSITE_AXES).to_numpy(float), np.array(astuple(weights))
+    in_use = ~np.isnan(axes) @ weight
+    return pd.Series(np.nan_to_num(axes) @ weight / np.where(in_use > 0, in_use, np.nan), index=scores.index)
 
 
 def score_arms(
@@ -98,90 +106,116 @@ def arm_scores(results: Results, **options: Any) -> dict[str, ArmScores]:
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows as plain values, with `None` for what is absent."""
-    plain = frame.astype(object).where(frame.notna(), None)
-    return [dict(zip(frame.columns, row, strict=True)) for row in plain.to_numpy().tolist()]
+    values = frame.to_numpy(object, copy=True)
+    values[pd.isna(values)] = None
+    names = frame.columns.tolist()
+    return [dict(zip(names, row, strict=True)) for row in values.tolist()]
 
 
 @remembered
 def _roll_up(results: Results, rule: Rule, by: tuple[str, ...]) -> pd.DataFrame:
     keys = ["arm", *by]
-    trials = _population(results, rule, keys)
-    scores = _from_trials(trials, keys, rule).reset_index()
-    scores = scores.astype(dict.fromkeys(set(keys) & {"arm", "run"}, "str")).assign(scores_only=False)
-    if set(by) <= {"run"}:
+    scores = _from_trials(_population(results, rule, keys), keys, rule, results.absent)
+    if set(by) <= {"run"} and results.runs["scores_only"].any():
         reported = _from_reports(results, keys, rule)
-        lacking = ~reported["arm"].isin(scores["arm"]) | bool(by)
-        if lacking.any():
-            scores = pd.concat([scores, reported[lacking]], ignore_index=True)
-    scores["composite"] = scores.get("composite", np.nan)
-    scores["measured_runs"] = (scores["runs"] - scores["unmeasured_runs"]).clip(lower=0)
-    scores = scores.astype(dict.fromkeys(_COUNTS, "Int64"))
-    lost = scores["unmeasured_runs"].to_numpy(int)
-    state = np.select(
-        [scores["measured_runs"].to_numpy(int) == 0, lost > 0], ["empty_column", "partly_unmeasured"], "ok"
-    )
-    generated = [
-        row if any(v is not None for v in row.values()) else None for row in records(scores[list(GENERATED)])
-    ]
-    scores = scores.drop(columns=list(GENERATED)).assign(generated=pd.Series(generated, dtype=object))
-    scores.insert(1, "suite", scores["arm"].map(results.arms["suite"]).astype("str"))
-    scores.insert(2, "state", state)
-    return scores if by else _ranked(scores, results)
+        scores = pd.concat(
+            [scores, reported[~reported["arm"].isin(scores["arm"]) | bool(by)]], ignore_index=True
+        )
+    columns: dict[str, Any] = {name: values.array for name, values in scores.items()}  # type: ignore[misc]
+    trials, lost = scores["runs"].to_numpy(int), scores["unmeasured_runs"].to_numpy(int)
+    columns["measured_runs"] = np.maximum(trials - lost, 0)
+    columns |= {name: _whole(np.asarray(columns[name], float)) for name in _COUNTS}
+    generated = zip(*(columns.pop(name).to_numpy(object, na_value=None) for name in GENERATED), strict=True)
+    sizes = [dict(zip(GENERATED, row, strict=True)) if set(row) != {None} else None for row in generated]
+    arms = results.arms.reindex(scores["arm"])
+    state = np.select([lost >= trials, lost > 0], ["empty_column", "partly_unmeasured"], "ok")
+    head = {"arm": columns["arm"], "suite": arms["suite"].astype("str").array, "state": state}
+    scores = pd.DataFrame(head | columns | {"generated": np.array(sizes, dtype=object)})
+    return scores if by else _ranked(scores, arms["suite_tasks"].to_numpy())
+
+
+def _whole(counts: np.ndarray) -> pd.arrays.IntegerArray:
+    return pd.arrays.IntegerArray(np.nan_to_num(counts).astype(np.int64), np.isnan(counts))
 
 
 def _population(results: Results, rule: Rule, keys: list[str]) -> pd.DataFrame:
     """The trials with the columns that the roll-up averages and adds."""
     wanted = [*keys, "task", "repeat", "unmeasured", "score", "tool_match_score", *GUARDS, *TIMES, *GENERATED]
-    wanted += [column for column in _SUMS.values() if column != "measured_ms"]
-    trials = results.columns(*wanted)
-    trials = trials.assign(measured_ms=trials["wall_ms"])
+    trials = results.columns(*wanted, *_SUMS.values())
     if rule == "producer":
-        aside = results.set_aside.drop(columns=list(GENERATED))
+        aside = results.set_aside.drop(columns=list(GENERATED)).reindex(trials.index)
         stated = [name for name in aside if name in trials]
-        trials = trials.fillna(aside[stated].reindex(trials.index).to_dict("series"))
-        if trials["passed"].notna().any():
-            graded = trials["passed"].notna().groupby(trials["arm"]).transform("any")
-            trials["passed"] = trials["passed"].mask(graded & trials["passed"].isna(), False)
+        trials = trials.assign(measured_ms=trials["wall_ms"]).fillna(aside[stated].to_dict("series"))
+        graded = trials["passed"].notna().groupby(trials["arm"]).transform("any")
+        trials["passed"] = trials["passed"].mask(graded & trials["passed"].isna(), False)
         trials.loc[results.columns("uncounted")["uncounted"].fillna(False), stated] = None
-    timed = trials["completion_tokens"].notna() & trials["wall_ms"].notna()
-    return trials.assign(
-        loop_free=loop_free(trials),
-        timed_tokens=trials["completion_tokens"].where(timed),
-        token_ms=trials["wall_ms"].where(timed),
+    return trials
+
+
+def _from_trials(trials: pd.DataFrame, keys: list[str], rule: Rule, absent: frozenset[str]) -> pd.DataFrame:
+    tokens, wall = trials["completion_tokens"].to_numpy(float, na_value=np.nan), trials["wall_ms"].to_numpy()
+    derived = {"loop_free": loop_free(trials)}
+    # Throughput is over the trials that have both tokens and a time, which is nearly always all or none.
+    lone = np.isnan(tokens) != np.isnan(wall)
+    throughput = ["timed_tokens", "token_ms"] if lone.any() else ["completion_tokens", "wall_ms"]
+    if lone.any():
+        derived |= {"timed_tokens": np.where(lone, np.nan, tokens), "token_ms": np.where(lone, np.nan, wall)}
+    trials = pd.concat([trials, pd.DataFrame(derived, index=trials.index, copy=False)], axis=1)
+    if keys == ["arm"]:  # The usual case, and several times faster.
+        group, used = renumber(trials["arm"].cat.codes.to_numpy())
+    else:
+        group, used = renumber(trials.groupby(keys, dropna=False).ngroup().to_numpy())
+    size = len(used)
+    groups = trials.groupby(
+        pd.Categorical.from_codes(group, pd.RangeIndex(size), validate=False), observed=False
     )
+    example = np.zeros(size, dtype=int)
+    example[group] = np.arange(len(group))
 
+    @cache
+    def each(column: str, how: str) -> np.ndarray:
+        if column in absent:
+            return np.full(size, 0.0 if how == "count" else np.nan)
+        return np.asarray(groups[column].agg(how).to_numpy(float, na_value=np.nan))
 
-def _from_trials(trials: pd.DataFrame, keys: list[str], rule: Rule) -> pd.DataFrame:
-    groups = trials.groupby(keys, dropna=False)
-    columns: dict[str, Any] = {"runs": groups.size(), "unmeasured_runs": groups["unmeasured"].count()}
-    columns |= {"seeds": groups["repeat"].nunique(), "graded_runs": groups["passed"].count()}
-    columns |= {axis: groups[column].mean().astype(float) for axis, column in AXES.items()}
-    columns |= {name: groups[column].sum(min_count=1) for name, column in _SUMS.items()}
-    columns["max_tool_calls_in_batch"] = groups["max_tool_calls_in_batch"].max()
-    columns["loop_eligible"] = groups["loop_free"].count().where(groups["loop_detected"].count() > 0)
-    columns["mean_completion_tokens"] = groups["completion_tokens"].mean().astype(float)
-    tokens, seconds = groups["timed_tokens"].sum().astype(float), groups["token_ms"].sum() / 1000
-    columns["tg_tps"] = (tokens / seconds).where((tokens > 0) & (seconds > 0))
+    def total(column: str) -> np.ndarray:
+        return np.where(each(column, "count") > 0, each(column, "sum"), np.nan)
+
+    def mean(column: str) -> np.ndarray:
+        return np.asarray(total(column) / np.maximum(each(column, "count"), 1))
+
+    columns: dict[str, Any] = {key: trials[key].array[example] for key in keys}
+    columns |= {key: columns[key].astype("str") for key in {"arm", "run"} & set(keys)}
+    cell, of_cell = cells(group, trials["repeat"].to_numpy())
+    columns["seeds"] = np.bincount(of_cell, np.bincount(cell, minlength=len(of_cell)) > 0, size)[:size]
+    columns |= {"runs": np.bincount(group, minlength=size), "unmeasured_runs": each("unmeasured", "count")}
+    columns |= {axis: mean(column) for axis, column in AXES.items()}
+    columns |= {name: total(column) for name, column in _SUMS.items()}
+    columns["graded_runs"] = each("passed", "count")
+    columns["loop_eligible"] = np.where(
+        each("loop_detected", "count") > 0, each("loop_free", "count"), np.nan
+    )
+    columns["max_tool_calls_in_batch"] = each("max_tool_calls_in_batch", "max")
+    columns["mean_completion_tokens"] = mean("completion_tokens")
+    made, ms = (each(column, "sum") for column in throughput)
+    columns["tg_tps"] = made / np.where((made > 0) & (ms > 0), ms / 1000, np.nan)
     for name in TIMES:
-        times = groups[name]
-        columns |= {
-            f"mean_{name}": times.mean(),
-            f"median_{name}": times.median(),
-            f"n_{name}": times.count(),
-        }
+        columns |= {f"mean_{name}": mean(name), f"median_{name}": each(name, "median")}
+        columns[f"n_{name}"] = each(name, "count")
     if rule == "producer":
+        columns["measured_wall_ms"] = total("measured_ms")
+        rank, timed = groups["wall_ms"].rank(method="first"), groups["wall_ms"].transform("count")
         for name, share in (("p50_wall_ms", 0.5), ("p95_wall_ms", 0.95)):
-            nearest = groups["wall_ms"].rank(method="first") == np.ceil(
-                share * groups["wall_ms"].transform("count")
-            )
             columns[name] = (
-                trials["wall_ms"].where(nearest).groupby([trials[k] for k in keys], dropna=False).max()
+                trials["wall_ms"].where(rank == np.ceil(share * timed)).groupby(group).max().to_numpy()
             )
-    scored = rate_intervals(trials if columns["mean_score"].notna().any() else trials[:0], keys, "score")
-    columns |= {
-        f"score_{end}": scored[f"pass_{end}"].reindex(columns["runs"].index) for end in ("low", "high")
-    }
-    return pd.DataFrame(columns).join(rate_intervals(trials, keys))
+    task = trials["task"].cat.codes.to_numpy()
+    for name, column in (("pass", "passed"), ("score", "score")):
+        found = {"tasks": columns.get("tasks"), "low": np.nan, "high": np.nan}
+        if name == "pass" or column not in absent:
+            found |= rate_intervals(trials[column].to_numpy(float, na_value=np.nan), group, task)
+        columns |= {"tasks": found["tasks"], f"{name}_low": found["low"], f"{name}_high": found["high"]}
+    return pd.DataFrame(columns | {"composite": np.nan, "scores_only": False}, index=range(size))
 
 
 def _from_reports(results: Results, keys: list[str], rule: Rule) -> pd.DataFrame:
@@ -211,20 +245,24 @@ def _from_reports(results: Results, keys: list[str], rule: Rule) -> pd.DataFrame
     return pd.concat(pooled, axis=1).reset_index().assign(scores_only=True)
 
 
-def _ranked(scores: pd.DataFrame, results: Results) -> pd.DataFrame:
+def _ranked(scores: pd.DataFrame, suite_tasks: np.ndarray) -> pd.DataFrame:
     """Rank the arms that measured at least half their trials and tried at least half their suite."""
-    suite_tasks = scores["arm"].map(results.arms["suite_tasks"])
-    fit = (2 * scores["measured_runs"] >= scores["runs"]) & (2 * scores["tasks"].fillna(0) >= suite_tasks)
-    graded = scores["task_completion"].notna().groupby(scores["suite"]).transform("any")
-    rate = (
-        scores["task_completion"]
-        .where(graded, scores["mean_score"])
-        .where(fit.astype(bool) & ~scores["scores_only"])
+    measured, trials, tasks = (
+        scores[name].to_numpy(int, na_value=0) for name in ("measured_runs", "runs", "tasks")
     )
-    rank = rate.round(12).groupby(scores["suite"]).rank(method="min", ascending=False).astype("Int64")
-    ranked = scores.assign(rank=rank, empty=scores["state"] == "empty_column")
-    order = ["suite", "rank", "empty", "scores_only", "median_time_to_first_token_ms", "arm"]
-    return ranked.sort_values(order).drop(columns="empty").reset_index(drop=True)
+    reported, suite = scores["scores_only"].to_numpy(bool), pd.factorize(scores["suite"], sort=True)[0]
+    passing, score = scores["task_completion"].to_numpy(), scores["mean_score"].to_numpy()
+    rate = np.where(np.isin(suite, suite[~np.isnan(passing)]), passing, score).round(12)
+    fit = (2 * measured >= trials) & (2 * tasks >= suite_tasks) & ~reported
+    rank = (
+        pd.Series(np.where(fit, rate, np.nan)).groupby(suite).rank(method="min", ascending=False).to_numpy()
+    )
+    by_name, speed = (
+        pd.factorize(scores["arm"], sort=True)[0],
+        scores["median_time_to_first_token_ms"].to_numpy(),
+    )
+    order = np.lexsort((by_name, speed, reported, measured == 0, rank, suite))
+    return scores.assign(rank=_whole(rank)).take(order).reset_index(drop=True)
 
 
 @remembered
