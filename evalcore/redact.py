@@ -8,8 +8,9 @@ from typing import Any
 
 HIDDEN = "[hidden]"
 
+_KINDS = "api|access|private|secret|account|subscription|master"
 _NAME = (
-    r"(?:api|access|private|secret|account|subscription|master)[-_ ]?key(?:s|_?id)?"
+    rf"(?:{_KINDS})[-_ ]?key(?:s|_?id)?"
     r"|token|secrets?|passw(?:or)?d|passphrase|credentials?|authorization|cookie|signature"
 )
 _SECRET_KEY = re.compile(
@@ -25,51 +26,48 @@ _HARMLESS_KEY = re.compile(
 )
 
 _VALUE = r"""[^\s"'\\,;&<>(){}\[\]]"""
-_QUOTE = r"""\\?["']"""
+_QUOTE = r"""(?:\\?["'])?"""
 _NO_VALUE = r"(?![$*]|os\.(?:environ|getenv)|process\.env|(?:undefined|required|missing)\b)"
 _PLAIN_WORD = r"(?-i:[A-Za-z][a-z]{0,14})(?![\w~+/=-]|\.\w)"
+_TOKEN_PREFIXES = "sk- sk_live_ github_pat_ glpat- nvapi- xoxb- xoxp- tgp_v1_ lsv2_ AIza"
+# Models and tools have names with these prefixes too, but no long run of letters and digits after them.
+_NAME_PREFIXES = "gsk_ hf_ xai- ghp_ gho_ ghu_ ghs_ ghr_ pplx- csk- r8_ fw_ AKIA ASIA"
+
+
+def _shape(hints: str, pattern: str) -> tuple[list[str], re.Pattern[str]]:
+    """A pattern whose group is the part that stays, and words of which every match holds one."""
+    return hints.lower().split(), re.compile(pattern, re.IGNORECASE)
+
+
 _SHAPES = (
-    # Each has at most one group: the part of the match that stays. None looks far ahead twice at one text.
-    r"(://)[^/\s@:]*:[^/\s\"']+(?=@)",
-    r"(://)\w{20,}(?=@)",
-    rf"([?&](?:key|sig|auth|[\w-]{{0,20}}(?:{_NAME}))=)[^&\s\"']+",
-    rf"(\bBearer |authorization(?:{_QUOTE})?: ?(?:{_QUOTE})?(?:\w{{3,8}} )?)(?!{_PLAIN_WORD})[\w.~+/=-]{{8,}}",
-    rf"(passw(?:or)?d(?:{_QUOTE})? ?[=:] ?(?:{_QUOTE})?){_NO_VALUE}{_VALUE}{{6,}}",
-    rf"((?:(?:api|access|secret|account|subscription|master)[-_ ]?key|token|secret)(?: provided)?"
-    rf"(?:{_QUOTE})? ?(?:=|:(?! {_PLAIN_WORD})) ?(?:{_QUOTE})?){_NO_VALUE}(?![\d.]{{1,12}}\b(?!-)){_VALUE}{{8,}}",
-    rf"(--(?:api-key|(?:hf-|auth-|access-)?token|password) ){_NO_VALUE}(?!-){_VALUE}{{8,}}",
-    r"(?-i:\b(?:sk-(?!learn)|sk_live_|github_pat_|glpat-|nvapi-|xox[abp]-|tgp_v1_|lsv2_|AIza)[\w-]{16,})",
-    # Models and tools have names with these prefixes too, but no such run of letters and digits.
-    r"(?-i:\b(?:gsk_|hf_|xai-|gh[pousr]_|pplx-|csk-|r8_|fw_|AKIA|ASIA)[A-Za-z0-9]{16}[\w-]*)",
-    r"(?-i:(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]++\.[\w-]*)",
-    r"(PRIVATE KEY-----)(?:[\s\w+/=]|\\n){20,}+",
-)
-_SECRET_TEXT = re.compile("|".join(_SHAPES), re.IGNORECASE)
-# Nearly all text has none of these, and looking for them is many times faster than the search above.
-_HINTS = (
-    *(
-        "://",
-        "key",
-        "token",
-        "secret",
-        "passw",
-        "bearer",
-        "auth",
-        "sig",
-        "cookie",
-        "credential",
-        "passphrase",
+    _shape("://", r"(://)(?:[^/\s@:]*:[^/\s\"']+|\w{20,})(?=@)"),
+    _shape("=", rf"([?&](?:key|sig|auth|[\w-]{{0,20}}(?:{_NAME}))=)[^&\s\"']+"),
+    _shape(
+        "bearer authorization",
+        rf"(\bBearer |authorization{_QUOTE}: ?{_QUOTE}(?:\w{{3,8}} )?)(?!{_PLAIN_WORD})[\w.~+/=-]{{8,}}",
     ),
-    *("sk-", "sk_", "_pat_", "glpat-", "nvapi-", "xox", "tgp_", "lsv2_", "aiza", "hf_", "xai-", "pplx-"),
-    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "r8_", "fw_", "akia", "asia", "eyj"),
+    _shape("passw", rf"(passw(?:or)?d{_QUOTE} ?[=:] ?{_QUOTE}){_NO_VALUE}{_VALUE}{{6,}}"),
+    _shape(
+        "key token secret",
+        rf"((?:(?:{_KINDS})[-_ ]?key|token|secret)(?: provided)?{_QUOTE} ?(?:=|:(?! {_PLAIN_WORD})) ?{_QUOTE})"
+        rf"{_NO_VALUE}(?![\d.]{{1,12}}\b(?!-)){_VALUE}{{8,}}",
+    ),
+    _shape("--", rf"(--(?:api-key|(?:hf-|auth-|access-)?token|password) ){_NO_VALUE}(?!-){_VALUE}{{8,}}"),
+    _shape(_TOKEN_PREFIXES, rf"(\b)(?-i:{_TOKEN_PREFIXES.replace(' ', '|')})(?!learn)[\w-]{{16,}}"),
+    _shape(_NAME_PREFIXES, rf"(\b)(?-i:{_NAME_PREFIXES.replace(' ', '|')})[a-z0-9]{{16}}[\w-]*"),
+    _shape("eyJ", r"((?<![\w-]))eyJ[\w-]{8,}+\.eyJ[\w-]++\.[\w-]*"),
+    _shape("key-----", r"(PRIVATE KEY-----)(?:[\s\w+/=]|\\n){20,}+"),
 )
 
 
 def scrub(text: str) -> str:
     """Hide what is a credential by its shape: a password in a URL, a bearer token, a provider's key."""
-    if len(text) < 8 or not any(map(text.lower().__contains__, _HINTS)):
-        return text
-    return _SECRET_TEXT.sub(lambda match: "".join(filter(None, match.groups())) + HIDDEN, text)
+    # Looking for a word is many times faster than searching for a pattern, and most text has none of them.
+    has = text.lower().__contains__
+    for hints, pattern in _SHAPES if len(text) > 7 else ():
+        if any(map(has, hints)):
+            text = pattern.sub(rf"\1{HIDDEN}", text)
+    return text
 
 
 @lru_cache(maxsize=4096)

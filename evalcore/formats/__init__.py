@@ -56,11 +56,9 @@ def read(source: Source) -> tuple[str, list[Run]]:
         raise Unreadable("a Git LFS pointer, not the file itself: run `git lfs pull`")
     for reader in _formats():
         if reader.NAME == "table":
-            _check_not_joined(source)
+            _check_may_be_table(source)
         if (runs := reader.read(source)) is not None:
             return reader.NAME, runs
-    if source.json is None and source.suffix in (".json", ".jsonl", ".ndjson"):
-        raise Unreadable("not JSON: it starts with neither { nor [")
     raise NotAResult(_UNKNOWN)
 
 
@@ -76,8 +74,10 @@ def _check_start(source: Source) -> None:
         raise NotAResult(_UNKNOWN if head.strip() else "the file is empty")
 
 
-def _check_not_joined(source: Source) -> None:
-    """Whole result files that were joined into one would pass for the rows of a table."""
+def _check_may_be_table(source: Source) -> None:
+    """JSON below a comment would pass for CSV, and result files that were joined into one for rows."""
+    if source.json is None and source.suffix in (".json", ".jsonl", ".ndjson"):
+        raise Unreadable("not JSON: it starts with neither { nor [")
     first = source.json[0] if source.rows_have() else {}
     if not any(isinstance(value, dict | list) for value in first.values()):
         return

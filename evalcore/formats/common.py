@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 from annotated_types import Interval
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from evalcore.formats.source import Unreadable, fingerprint
@@ -16,7 +16,11 @@ from evalcore.schema import YEAR_MS, Trial
 
 N = TypeVar("N", int, float)
 
-Id = Annotated[str, Field(coerce_numbers_to_str=True)]
+Id = Annotated[
+    str,
+    Field(coerce_numbers_to_str=True),
+    BeforeValidator(lambda id_: int(id_) if type(id_) is float and id_.is_integer() else id_),
+]
 Seconds = Annotated[float, Interval(ge=0, le=YEAR_MS // 1000)]
 Dollars = Annotated[float, Interval(ge=0, le=1e9)]
 Figure = Annotated[float, Field(allow_inf_nan=False)]

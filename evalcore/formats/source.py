@@ -94,7 +94,8 @@ class Source:
             if self.suffix in (".csv", ".tsv") and not self.opens_as_json:
                 return None
             values = parse_json(self.text)
-        return values if len(values) > 1 or self.suffix in _LINES else values[0]
+        one_line = self.suffix in _LINES and isinstance(values[0], dict)
+        return values if len(values) > 1 or one_line else values[0]
 
     @property
     def opens_as_json(self) -> bool:

@@ -45,7 +45,7 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
     for name, file in files.items():
         if file.status != "read":
             listed[file.status].append(Problem(file.path, file.message, name))
-    whole = ~copied["path"].isin(counted["path"]).to_numpy()
+    whole = ~np.isin(of_file[original >= 0], of_file[original < 0])
     twins = dict(zip(copied["path"][whole], originals["path"][whole], strict=True))
     listed["not a result"] += [
         Problem(path, f"repeats trials of {twin}, which count once") for path, twin in twins.items()
@@ -53,6 +53,7 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
     return Results(
         runs=runs,
         all_trials=trials,
+        absent=frozenset(name for name in table.column_names if table[name].null_count == len(table)),
         set_aside=set_aside,
         copies=copies,
         problems=sorted(listed["problem"], key=lambda problem: problem.path),

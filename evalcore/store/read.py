@@ -1,6 +1,7 @@
 """Read a batch of files into a catalog. Whatever goes wrong with a file stays with that file."""
 
 import json
+import re
 import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -9,6 +10,7 @@ from hashlib import blake2b
 from math import inf
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -95,7 +97,9 @@ def explain(error: Exception) -> str:
             others = f" (and {error.error_count() - 1} more)" if error.error_count() > 1 else ""
             text = f"{where or 'a value'}: {first['msg']}{others}"
         case json.JSONDecodeError():
-            cut = error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip()) - 5
+            # What is left of a word, a number or an escape that was cut.
+            stump = re.compile(r"[^\]}]{0,6}\s*").fullmatch(error.doc, error.pos)
+            cut = error.msg.startswith("Unterminated") or stump
             what = "the JSON is cut short" if cut else f"invalid JSON ({error.msg})"
             text = f"{what} at line {error.lineno}, column {error.colno}"
         case UnicodeDecodeError(reason="unexpected end of data"):
@@ -131,7 +135,7 @@ def _task_sets(runs: Sequence[Run]) -> list[set[str]]:
 
 
 def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> dict[str, Any]:
-    label, suite = scrub(run.label).strip() or "(unnamed)", scrub(run.suite)
+    label, suite = _name(run.label) or "(unnamed)", _name(run.suite)
     config = _settings(json.dumps(run.config, default=str))
     reported = json.dumps(_figures(run))
     # Evaluations in one undated file keep their order.
@@ -166,6 +170,11 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
         "columns": sum(value is not None for value in run.trials[0].values()) if run.trials else 0,
         "fingerprint": int(same, 16),
     }
+
+
+def _name(text: str) -> str:
+    """macOS spells the accents of a file's name apart, which makes no other arm or suite."""
+    return normalize("NFC", scrub(text).strip())
 
 
 def _figures(run: Run) -> dict[str, float]:
@@ -212,6 +221,8 @@ def _trial_table(trials: list[Trial], part_sizes: np.ndarray, file_sizes: np.nda
     columns["repeat"] = pc.coalesce(columns["repeat"], pa.array(nth, pa.int32()))
     columns["error"] = _scrubbed(columns["error"], _ERROR_CHARS)
     columns |= {name: _scrubbed(columns[name]) for name in ("category", "failed_expectations")}
+    # Dividing by a time far below a nanosecond would give infinity.
+    columns["wall_ms"] = pc.if_else(pc.less(columns["wall_ms"], 1e-9), 0.0, columns["wall_ms"])
     for name in _TIMES if "replay" in used else ():
         columns[name] = pc.if_else(pc.fill_null(columns["replay"], False), None, columns[name])
     return pa.table(columns, schema=TRIALS)

@@ -47,6 +47,9 @@ BAD = {
     "cut in a letter.json": ('{"model": "é'.encode()[:-1], "the file is cut short"),
     "overwritten.json": (GOOD + GOOD[-90:], "invalid JSON"),
     "comma.json": (GOOD.replace(b'"local",', b'"local",,'), "invalid JSON"),
+    "last comma.json": (GOOD[:-1] + b",}", "invalid JSON"),
+    "cut in a word.json": (GOOD[: GOOD.index(b"false") + 4], "the JSON is cut short"),
+    "fenced.json": (b'```json\n{\n"model": "m",\n"passed": true\n}\n```', "not JSON"),
     "ansi.json": (GOOD.replace(b"good", b"caf\xe9"), "save the file as UTF-8"),
     "digits.json": (with_transcript(b"9" * 5000), "a number is over the limit of 4,300 digits"),
     "deep.json": (b"[" * 100_000, "the limit is 200 levels"),
@@ -82,6 +85,12 @@ def test_text_that_no_column_can_hold_spoils_only_its_file(tmp_path):
     results = load(tmp_path, table | {"good.json": GOOD})
 
     assert (list(messages(results.problems)), len(results.trials)) == (["t.csv"], 2)
+
+
+def test_a_vanishing_time_gives_no_infinite_speed(tmp_path):
+    rows = [{"model": "m", "task": "a", "passed": True, "latency_ms": 1e-310, "completion_tokens": 7}]
+
+    assert only_arm(load(tmp_path, {"t.json": rows}))["tg_tps"] is None
 
 
 def test_the_largest_counts_add_up(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from builders import outcome, record
 from evalcore.analysis.scores import records
-from format_samples import all_samples, arms, column, detail, load
+from format_samples import all_samples, arms, column, detail, load, tau_row
 
 FILES = {name: data for name, data in all_samples().items() if name.endswith((".json", ".jsonl"))}
 
@@ -84,6 +84,19 @@ def test_redirected_output_is_read_under_any_name_and_is_a_problem_when_cut(tmp_
     results = load(tmp_path, {name: data, f"cut/{name}": data[:301]})
 
     assert (len(results.trials), [p.path for p in results.problems]) == (2, [f"cut/{name}"])
+
+
+def test_a_list_under_the_name_of_json_lines(tmp_path):
+    rows = FILES["promptfoo/rows.jsonl"].splitlines()
+
+    assert set(load(tmp_path, {"rows.jsonl": b"[%s]" % b",".join(rows)}).runs["format"]) == {"promptfoo"}
+
+
+def test_accents_spelled_apart_and_ids_with_a_point_change_nothing(tmp_path):
+    runs = {"a.json": record("caf\xe9", "P"), "b.json": record("cafe\u0301", "F"), "tau.json": [tau_row(7.0)]}
+    results = load(tmp_path, runs)
+
+    assert (arms(results)["caf\xe9"]["runs"], column(results, "task")[-1]) == (2, "7")
 
 
 def test_half_an_emoji_becomes_the_replacement_character(tmp_path):

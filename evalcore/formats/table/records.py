@@ -22,9 +22,6 @@ def read_json(document: Any) -> Grid | None:
     """A list of objects, or one object around such a list; `None` for any other JSON."""
     if isinstance(document, dict):
         return _unnested([document], alone=True)
-    # A list that was saved under the name of JSON lines.
-    if len(document) == 1 and isinstance(document[0], list):
-        document = document[0]
     if not document or not isinstance(document[0], dict):
         return None
     rows = [row if isinstance(row, dict) else {} for row in document]
