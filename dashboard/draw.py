@@ -4,6 +4,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from math import ceil
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -38,10 +39,21 @@ def _html(markup: str) -> None:
     st.html(f'<div class="ec">{markup}</div>'.encode(errors="replace").decode())
 
 
+class _Finished(go.Figure):  # type: ignore[misc]
+    """A figure that is JSON already. The tests validate it; copying and checking it here would double a click."""
+
+    def __init__(self, figure: charts.Json) -> None:
+        # Streamlit puts its light or dark theme into the template.
+        self.__dict__["_json"] = figure | {"layout": figure["layout"] | {"template": {"layout": {}}}}
+
+    def to_dict(self) -> Any:
+        return self._json
+
+
 def _chart(chart: Chart) -> None:
-    # The figures are validated in the tests; doing it on every click would be most of the click.
-    figure = go.Figure(chart.figure, _validate=False)
-    st.plotly_chart(figure, key=f"chart:{chart.name}", config=charts.CONFIG, alt=chart.description)
+    st.plotly_chart(
+        _Finished(chart.figure), key=f"chart:{chart.name}", config=charts.CONFIG, alt=chart.description
+    )
 
 
 def _table(table: Table) -> None:

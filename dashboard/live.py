@@ -1,9 +1,11 @@
 """The server's one watcher, which all tabs share."""
 
+import gc
 import sys
 import threading
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +35,10 @@ def _start() -> None:
     """Begin reading before the first tab opens, and show how far that is in the terminal."""
     started = watcher()
     from rich.progress import Progress
+
+    # Have the screens ready for the first tab, and spare every later collection a walk through their imports.
+    import_module("screens.compare")
+    gc.freeze()
 
     with Progress(transient=True, disable=not sys.stdout.isatty()) as bar:
         task = bar.add_task("Reading results", total=None)

@@ -29,6 +29,7 @@ class Scope:
     weights: Weights
 
 
+@remembered
 def names_by_id(results: Results, kind: str) -> dict[str, str]:
     """Arms or suites in order of name. Addresses hold ids, which stay the same when a name grows."""
     arms = results.arms.reset_index().sort_values(kind)

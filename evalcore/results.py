@@ -1,5 +1,7 @@
 """Everything read from a set of paths, and ways to narrow it."""
 
+import weakref
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
@@ -13,7 +15,11 @@ from evalcore.schema import Problem
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_MEMO_SIZE = 48
+_MEMO_SIZE = 64
+
+
+class _Memo(OrderedDict[Hashable, Any]):
+    """The latest answers about a snapshot and all its selections, which bounds their memory together."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -31,6 +37,8 @@ class Results:
     files: int = 0
     all_trials: pd.DataFrame
     """The trials before any narrowing. The codes of its `run` column are the index of `runs`."""
+    spans: np.ndarray
+    """Three rows: for each stretch of `all_trials` that is of one run, that run, its start and its size."""
     absent: frozenset[str] = frozenset()
     """Columns that no trial has a value for."""
     set_aside: pd.DataFrame
@@ -39,7 +47,21 @@ class Results:
     """For each file's run that counts elsewhere: its `file`, and the `run` that counts."""
     origin: Any = None
     """What `load` needs to read only what changed."""
-    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _own_memo: _Memo = field(default_factory=_Memo, init=False)
+    _parent_memo: "weakref.ref[_Memo] | None" = None
+    """Weak, because that memo holds selections: a cycle would keep old snapshots in memory."""
+
+    @property
+    def _memo(self) -> _Memo:
+        shared = self._parent_memo() if self._parent_memo else None
+        return self._own_memo if shared is None else shared
+
+    @cached_property
+    def _selection(self) -> bytes:
+        return self.runs.index.to_numpy(np.int32).tobytes()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_own_memo": _Memo(), "_parent_memo": None}
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -55,30 +77,34 @@ class Results:
         taken = {name: a[: len(rows)] if name in self.absent else a[rows] for name, a in arrays.items()}
         return pd.DataFrame(taken, index=pd.Index(rows, copy=False), copy=False)
 
-    def at(self, rows: "Sequence[int] | pd.Index | np.ndarray") -> pd.DataFrame:
-        """Whole trials by their labels in the index of `trials`."""
-        return self.all_trials.take(np.asarray(rows, dtype=int))
+    def at(self, rows: "Sequence[int] | pd.Index | np.ndarray", *names: str) -> pd.DataFrame:
+        """Trials by their labels in the index of `trials`: whole, or only the columns named."""
+        return (self.all_trials[list(names)] if names else self.all_trials).take(np.asarray(rows, dtype=int))
 
     @cached_property
     def _rows(self) -> np.ndarray | slice:
         """Where these runs' trials are. One run or a range of dates is usually a slice, which copies nothing."""
-        run = self.all_trials["run"].cat
-        if len(self.runs) == len(run.categories):
-            return slice(None)
-        chosen = np.zeros(len(run.categories), dtype=bool)
-        chosen[self.runs.index] = True
-        rows = np.flatnonzero(chosen.take(run.codes))
-        return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] < len(rows) else rows
+        run, start, size = self.spans[:, np.isin(self.spans[0], self.runs.index.to_numpy(np.int64))]
+        ends = np.cumsum(size)
+        if not len(run):
+            return slice(0)
+        if start[-1] + size[-1] - start[0] == ends[-1]:
+            return slice(start[0], start[0] + ends[-1])
+        return np.asarray(np.arange(ends[-1]) + np.repeat(start + size - ends, size))
 
     @cached_property
     def arms(self) -> pd.DataFrame:
         """One row per arm, indexed by name: its identity, configuration and colour number."""
-        columns = ["arm", "arm_id", "label", "suite", "suite_id", "suite_tasks", "config", "colour"]
-        return self.runs.drop_duplicates("arm")[columns].astype({"arm": "str"}).set_index("arm")
+        first = np.sort(np.unique(self.runs["arm"].cat.codes, return_index=True)[1])
+        columns = ("arm_id", "label", "suite", "suite_id", "suite_tasks", "config", "colour")
+        names = pd.Index(np.asarray(self.runs["arm"].array[first]), dtype="str", name="arm")
+        return pd.DataFrame({name: self.runs[name].array[first] for name in columns}, index=names)
 
     def narrow(self, keep: "pd.Series[bool]") -> "Results":
         """The runs for which `keep`, a mask over `runs`, is true."""
-        return self if keep.all() else replace(self, runs=self.runs[keep])
+        return (
+            self if keep.all() else replace(self, runs=self.runs[keep], _parent_memo=weakref.ref(self._memo))
+        )
 
     def select(
         self,
@@ -110,14 +136,13 @@ def remembered(function: Callable[Concatenate[Results, P], T]) -> Callable[Conca
 
     @wraps(function)
     def lookup(results: Results, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        key, memo = (function, args, *kwargs.items()), results._memo
-        if (answer := memo.get(key, memo)) is memo:
+        key, memo = (function, results._selection, args, *kwargs.items()), results._memo
+        if (answer := memo.pop(key, memo)) is memo:
             answer = function(results, *args, **kwargs)
-            if len(memo) >= _MEMO_SIZE:
-                memo.clear()
-            # Holding the snapshot in its own memo would leave it to the cycle collector.
-            if answer is not results:
-                memo[key] = answer
+        if answer is not results:  # That too would be a cycle.
+            memo[key] = answer
+        while len(memo) > _MEMO_SIZE:
+            memo.popitem(last=False)
         return cast(T, answer)
 
     return lookup

@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 import address
 import draw
-from evalcore.analysis.scores import score_arms
+from evalcore.analysis.history import leading_arms
 from evalcore.analysis.sides import SelectionError, Side, bounds, side_of
 from evalcore.results import Results, remembered
 from evalcore.views import overview, units
@@ -35,13 +35,11 @@ def one_suite(results: Results) -> Results:
 
 def ranked_arms(results: Results, like: str | None = None) -> list[str]:
     """The ids of the arms with trials in one suite, best first: that of the arm `like`, or the busiest."""
-    arms = results.arms
-    scores = score_arms(results).join(arms[["arm_id"]], on="arm")
-    scores = scores[~scores["scores_only"]]
-    suites = [*arms.loc[arms["arm_id"] == like, "suite"], *overview.suites_of(results)]
-    sizes = scores["suite"].value_counts()
-    suite = next((s for s in suites if like or sizes.get(s, 0) > 1), suites[0])
-    return [str(arm) for arm in scores.loc[scores["suite"] == suite, "arm_id"]]
+    suite_of = leading_arms(results)["suite"]
+    sizes = suite_of.value_counts()
+    suites = [*suite_of[suite_of.index == like], *overview.suites_of(results)]
+    suite = next((name for name in suites if like or sizes[name] > 1), suites[0])
+    return list(map(str, suite_of.index[suite_of == suite]))
 
 
 def missing(names: dict[str, str], *parameters: str) -> bool:

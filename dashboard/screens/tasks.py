@@ -11,7 +11,7 @@ from evalcore.views.blocks import Notice
 from screens import pickers
 from sidebar import Scope, names_by_id
 
-TASKS_A_PAGE = 30
+TASKS_A_PAGE = 25
 MOST_ARMS = 8
 
 

@@ -274,12 +274,12 @@ def _open_range(a: Side, b: Side, x: np.ndarray, y: np.ndarray, names: pd.Index)
     if not (a.lost.any() or b.lost.any()):
         return None
     low, high = (
-        paired.difference(
+        paired.mean_difference(
             a.sample(np.where(a.lost, 1 - v, x), names), b.sample(np.where(b.lost, v, y), names)
         )
         for v in (0.0, 1.0)
     )
-    return (low.value, high.value) if low and high else None
+    return low, high
 
 
 def _judge(found: Comparison) -> Comparison:

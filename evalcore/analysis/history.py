@@ -157,13 +157,32 @@ def latest_runs(results: Results) -> Results:
 @remembered
 def run_rates(results: Results) -> pd.DataFrame:
     """`results.runs` with each one's passes, graded trials, pass rate and total wall time."""
-    trials = results.columns("run", "passed", "total_wall_ms")
-    groups = trials.groupby("run", observed=False)
-    passes, graded = groups["passed"].sum().to_numpy(int), groups["passed"].count().to_numpy()
-    figures = pd.DataFrame({"passed_runs": passes, "graded_runs": graded})
-    figures["total_wall_ms"] = groups["total_wall_ms"].sum(min_count=1).to_numpy()
-    figures["task_completion"] = figures["passed_runs"] / figures["graded_runs"]
-    return results.runs.join(figures)
+    passed, ms = results.all_trials["passed"], results.all_trials["total_wall_ms"].to_numpy()
+    (run, start, _), own = results.spans, results.runs.index.to_numpy(np.intp)
+    columns = [passed.to_numpy(bool, na_value=False), passed.notna().to_numpy(), np.fmax(ms, 0), ms >= 0]
+    passes, graded, total, timed = (
+        np.bincount(run, np.add.reduceat(values, start, dtype=float), own.max(initial=0) + 1)[own]
+        for values in columns
+    )
+    return results.runs.assign(
+        passed_runs=passes.astype(int),
+        graded_runs=graded.astype(int),
+        total_wall_ms=np.where(timed > 0, total, np.nan),
+        task_completion=passes / np.where(graded > 0, graded, np.nan),
+    )
+
+
+@remembered
+def leading_arms(results: Results) -> pd.DataFrame:
+    """By id, the arms that have trials: roughly best first, at a small part of the cost of scoring them."""
+    counts = run_rates(results).groupby("arm_id")[["passed_runs", "graded_runs", "trials"]].sum()
+    rate = (counts["passed_runs"] / counts["graded_runs"]).where(
+        2 * counts["graded_runs"] >= counts["trials"]
+    )
+    order = counts.assign(rate=rate)[counts["trials"] > 0].sort_values(
+        ["rate", "graded_runs"], ascending=False
+    )
+    return results.arms.reset_index().set_index("arm_id").loc[order.index]
 
 
 def best_runs(results: Results) -> Results:

@@ -62,8 +62,9 @@ class _Arm:
     def __init__(self, sample: Sample, tasks: np.ndarray) -> None:
         place = np.full(sample.task.max() + 1, -1)
         place[tasks] = np.arange(len(tasks))
-        shared = place[sample.task] >= 0
-        task, repeat, value = place[sample.task][shared], sample.repeat[shared], sample.value[shared]
+        task, repeat, value = place[sample.task], sample.repeat, sample.value
+        if not (shared := task >= 0).all():
+            task, repeat, value = task[shared], repeat[shared], value[shared]
         self.n = np.bincount(task)
         self.mean = np.bincount(task, value) / self.n
         self.freedom = int((self.n - 1).sum())
@@ -73,8 +74,23 @@ class _Arm:
         self.between_runs = 0.0
         if self.freedom:
             self.variance[self.n == 1] = self.variance[self.n > 1].mean()
-            sums = np.bincount(repeat, residual / (self.n[task] * len(tasks)))
+            sums = np.bincount(repeat, residual * (1 / (self.n * len(tasks)))[task])
             self.between_runs = float((sums**2).sum()) * self.repeats / (self.repeats - 1)
+
+
+def _shared(baseline: Sample, candidate: Sample) -> np.ndarray:
+    ours, theirs = (np.flatnonzero(np.bincount(sample.task)) for sample in (baseline, candidate))
+    return np.intersect1d(ours, theirs, assume_unique=True)
+
+
+def _task_means(sample: Sample) -> np.ndarray:
+    return np.asarray(np.bincount(sample.task, sample.value) / np.maximum(np.bincount(sample.task), 1))
+
+
+def mean_difference(baseline: Sample, candidate: Sample) -> float:
+    """The value of `difference` alone, for arms that share a task."""
+    tasks = _shared(baseline, candidate)
+    return float((_task_means(candidate)[tasks] - _task_means(baseline)[tasks]).mean())
 
 
 def difference(baseline: Sample, candidate: Sample, *, bounded: bool = True) -> Difference | None:
@@ -82,8 +98,7 @@ def difference(baseline: Sample, candidate: Sample, *, bounded: bool = True) -> 
 
     For a `bounded` metric, in 0–1, small added terms keep an interval open when every trial agrees.
     """
-    ours, theirs = (np.flatnonzero(np.bincount(sample.task)) for sample in (baseline, candidate))
-    tasks = np.intersect1d(ours, theirs)
+    tasks = _shared(baseline, candidate)
     if not (count := len(tasks)):
         return None
     a, b = arms = _Arm(baseline, tasks), _Arm(candidate, tasks)
@@ -109,11 +124,14 @@ def difference(baseline: Sample, candidate: Sample, *, bounded: bool = True) -> 
 
 def ratio(baseline: Sample, candidate: Sample) -> tuple[float, Interval | None] | None:
     """Baseline ÷ candidate of the summed task means, with a delta-method interval on the log scale."""
-    plain = difference(baseline, candidate, bounded=False)
-    if plain is None or not plain.baseline.any() or not plain.candidate.any():
+    tasks = _shared(baseline, candidate)
+    a, b = (float(_task_means(sample)[tasks].sum()) for sample in (baseline, candidate))
+    if not a or not b:
         return None
-    a, b = float(plain.baseline.mean()), float(plain.candidate.mean())
-    scaled = baseline._replace(value=baseline.value / a), candidate._replace(value=candidate.value / b)
+    scaled = (
+        sample._replace(value=sample.value * (len(tasks) / total))
+        for sample, total in ((baseline, a), (candidate, b))
+    )
     relative = difference(*scaled, bounded=False)
     spread = (relative.new_tasks or relative.suite) if relative else None
     if spread is None:

@@ -268,9 +268,17 @@ def _ranked(scores: pd.DataFrame, suite_tasks: np.ndarray) -> pd.DataFrame:
 @remembered
 def repeat_rates(results: Results) -> pd.DataFrame:
     """One row per repeat of a single arm that graded anything: its `seed`, last `run`, counts and `rate`."""
-    trials = results.columns("repeat", "seed", "run", "passed")
-    rates = trials.groupby("repeat", as_index=False).agg(
-        seed=("seed", "first"), passes=("passed", "sum"), graded=("passed", "count")
+    trials = results.columns("repeat", "passed")
+    repeat, passed = trials["repeat"].to_numpy(np.intp), trials["passed"]
+    passes, graded = (
+        np.bincount(repeat, flag) for flag in (passed.to_numpy(bool, na_value=False), passed.notna())
     )
-    rates["run"] = trials.drop_duplicates("repeat", keep="last").sort_values("repeat")["run"].array
-    return rates[rates["graded"] > 0].assign(rate=lambda r: r["passes"].astype(float) / r["graded"])
+    last = np.zeros(len(graded), dtype=int)
+    last[repeat] = trials.index
+    has = graded > 0
+    counts = {
+        "passes": passes[has].astype(int),
+        "graded": graded[has].astype(int),
+        "rate": passes[has] / graded[has],
+    }
+    return results.at(last[has], "repeat", "seed", "run").assign(**counts)

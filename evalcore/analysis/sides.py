@@ -34,6 +34,10 @@ class Side:
     def runs(self) -> pd.DataFrame:
         return self.results.runs
 
+    @property
+    def colour(self) -> int:
+        return int(self.runs["colour"].iloc[0]) if len(self.runs) else 0
+
     @cached_property
     def trials(self) -> pd.DataFrame:
         names = ("task", "repeat", "unmeasured", "passed", "score", "tool_match_score", "completion_tokens")
@@ -59,30 +63,36 @@ class Side:
         return set(zip(self.runs["file"].tolist(), self.runs["run"].tolist(), strict=True))
 
     def has(self, column: str) -> bool:
-        return not np.isnan(self.values(column)).all()
+        return column not in self.results.absent and not np.isnan(self.values(column)).all()
+
+    @cached_property
+    def _loop_free(self) -> np.ndarray:
+        return loop_free(self.trials)
 
     def values(self, column: str) -> np.ndarray:
         """A column of the trials as floats, NaN where absent."""
-        if column == "loop_free":
-            return loop_free(self.trials)
-        return self.trials[column].to_numpy(float, na_value=np.nan)
+        return (
+            self._loop_free if column == "loop_free" else self.trials[column].to_numpy(float, na_value=np.nan)
+        )
 
     @cached_property
-    def _cells(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each trial's cell, and each cell's task and repeat. A request without a task is its own repeat."""
+    def _cells(self) -> tuple[np.ndarray | None, np.ndarray, np.ndarray]:
+        """Each trial's cell (`None` if each is its own), and each cell's task and repeat."""
         task = self.task_codes.astype(np.int64)
+        # A request without a task is its own repeat.
         repeat = np.where(task < 0, np.arange(len(task)), self.trials["repeat"].to_numpy())
         cell, keys = pd.factorize((task << 32) + repeat)
-        return cell, keys >> 32, keys & 0xFFFFFFFF
+        return (None, task, repeat) if len(keys) == len(cell) else (cell, keys >> 32, keys & 0xFFFFFFFF)
 
     def sample(self, values: np.ndarray, tasks: pd.Index) -> Sample:
         """The values averaged per task and repeat, with tasks numbered by `tasks` and no task after those."""
         cell, task, repeat = self._cells
         has = ~np.isnan(values)
-        n = np.bincount(cell[has], minlength=len(task))
-        total = np.bincount(cell[has], values[has], minlength=len(task))
+        if cell is not None:
+            n, total = (np.bincount(cell[has], weights, len(task)) for weights in (None, values[has]))
+            has, values = n > 0, total / np.maximum(n, 1)
         number = np.r_[tasks.get_indexer(self.trials["task"].cat.categories), len(tasks)]
-        return Sample(number[task[n > 0]], repeat[n > 0], total[n > 0] / n[n > 0])
+        return Sample(number[task[has]], repeat[has], values[has])
 
 
 def side_of(results: Results, arm: str, period: str = "") -> Side:

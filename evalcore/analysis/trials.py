@@ -1,6 +1,6 @@
 """Find one trial by an id that survives new files, and the trials around it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
@@ -14,6 +14,10 @@ def trial_id(trial: "Mapping[str, Any] | pd.Series") -> str:
     """The run and the place in its file, with a check so that a rewritten file cannot answer with another task."""
     task = trial["task"] if isinstance(trial["task"], str) else ""
     return f"{trial['run']}-{trial['item']}-{crc32(ascii((trial['path'], task)).encode()):08x}"
+
+
+def trial_ids(results: Results, rows: Sequence[int]) -> list[str]:
+    return [trial_id(trial) for trial in records(results.at(rows, "run", "item", "path", "task"))]
 
 
 def find_trial(results: Results, wanted: str) -> dict[str, Any] | None:
@@ -35,6 +39,4 @@ def neighbours(results: Results, trial: Mapping[str, Any]) -> list[str | None]:
     """The ids of the previous and the next trial in the same run, for a trial from `find_trial`."""
     rows = results.select(runs=[trial["run"]]).columns("item").index
     at = int(rows.searchsorted(trial["row"]))
-    return [
-        trial_id(results.all_trials.iloc[rows[i]]) if 0 <= i < len(rows) else None for i in (at - 1, at + 1)
-    ]
+    return [trial_ids(results, [rows[i]])[0] if 0 <= i < len(rows) else None for i in (at - 1, at + 1)]

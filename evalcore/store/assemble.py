@@ -53,6 +53,7 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
     return Results(
         runs=runs,
         all_trials=trials,
+        spans=_spans(trials["run"].cat.codes.to_numpy()),
         absent=frozenset(name for name in table.column_names if table[name].null_count == len(table)),
         set_aside=set_aside,
         copies=copies,
@@ -78,6 +79,11 @@ def _runs(parts: pd.DataFrame) -> pd.DataFrame:
         runs.loc[joined.index, list(joined)] = joined
         runs = runs.reset_index().astype({"task_set": "category"})
     return runs.drop(columns="grouped").reset_index(drop=True)
+
+
+def _spans(run: np.ndarray) -> np.ndarray:
+    start = np.flatnonzero(np.r_[True, run[1:] != run[:-1]][: len(run)])
+    return np.array([run[start], start, np.diff(np.r_[start, len(run)])], dtype=np.int64)
 
 
 def _union(task_sets: "pd.Series[str]") -> str:

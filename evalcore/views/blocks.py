@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlencode
 
@@ -120,7 +121,7 @@ class Table:
     all_columns: Sequence[Column]
     page_size: int = 25
 
-    @property
+    @cached_property
     def columns(self) -> list[Column]:
         """Those that any row has a value for."""
         return [c for c in self.all_columns if c.key in self.frame and self.frame[c.key].notna().any()]

@@ -1,7 +1,6 @@
 """The evidence behind a verdict: each axis, speed, seeds, tasks, configuration and the producer's checks."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from evalcore.analysis.compare import RATIOS, Comparison, compare_sides, config_
 from evalcore.analysis.producer import producer_delta
 from evalcore.analysis.scores import AXES, Weights, records, repeat_rates
 from evalcore.analysis.sides import Side
-from evalcore.analysis.trials import trial_id
+from evalcore.analysis.trials import trial_ids
 from evalcore.views import charts, flags, overview, units
 from evalcore.views.blocks import Block, Chart, Column, Heading, Link, Notice, Table, number_column, url
 from evalcore.views.metrics import METRICS
@@ -23,10 +22,6 @@ _RATIO_NAMES = {
     "completion_token_ratio": "Completion tokens",
 }
 _MOST_SEEDS = 100
-
-
-def _colour(side: Side) -> int:
-    return int(side.runs["colour"].iloc[0]) if len(side.runs) else 0
 
 
 def _row_name(what: str, side: Side, several: bool) -> str:
@@ -52,7 +47,7 @@ def axes(baseline: Side, candidates: Sequence[Side], margin: float, weights: Wei
             ]
             name, doubtful = _row_name(name, side, len(candidates) > 1), found.verdict == "withheld"
             rows.append(
-                charts.Estimate(name, _colour(side), found.difference * 100, ends[0], text, ends[1], doubtful)
+                charts.Estimate(name, side.colour, found.difference * 100, ends[0], text, ends[1], doubtful)
             )
     if rows:
         band = {"type": "rect", "x0": -margin * 100, "x1": margin * 100, "y0": 0, "y1": 1, "yref": "paper"}
@@ -76,7 +71,7 @@ def speeds(candidates: Sequence[Side], each: Sequence[Comparison]) -> Iterator[B
                     f" ({' to '.join(map(units.times, interval))})" if interval else ""
                 )
                 name = _row_name(f"{_RATIO_NAMES[key]} {units.times(ratio)}", side, len(candidates) > 1)
-                rows.append(charts.Estimate(name, _colour(side), ratio, interval, text))
+                rows.append(charts.Estimate(name, side.colour, ratio, interval, text))
     if rows:
         reach = max(abs(np.log10(x)) for row in rows for x in (row.value, *(row.interval or ()), 1.3)) * 1.1
         steps = [1.1, 1.25, 1.5] if reach < 0.2 else [1.5, 2, 3] if reach < 0.6 else [3, 10, 100, 1000]
@@ -115,7 +110,7 @@ def seeds(sides: Sequence[Side]) -> Iterator[Block]:
         links = [url("runs", run=run) for run in shown["run"]]
         marker = {"size": 10, "opacity": 0.8}
         data.append(
-            charts.dots(shown["rate"], len(names) + offsets, _colour(side), texts, marker, customdata=links)
+            charts.dots(shown["rate"], len(names) + offsets, side.colour, texts, marker, customdata=links)
         )
         count = (
             f"last {len(shown)} of {len(rates):,}"
@@ -182,18 +177,14 @@ def tasks_behind(
         return
     moved = moved.sort_values("change", ascending=(found.difference or 0) <= 0, kind="stable")
     column = AXES.get(found.metric, "passed")
-    pairs = task_analysis.telling_pairs(baseline, candidate, moved.set_index("task")["change"], column)
-
-    def pair_url(row: dict[str, Any]) -> str | None:
-        return side_by_side(baseline, candidate, pairs.get(row["task"]))
-
+    pairs = side_by_side(baseline, candidate, moved.set_index("task")["change"], column)
     text = METRICS[found.metric].text
     columns = [
         Column("task", "Task", link=lambda row: url("tasks", search=row["task"], **grid)),
         number_column("baseline", "Baseline", "The mean over the task's measured repeats.", text),
         number_column("candidate", "Candidate", "The mean over the task's measured repeats.", text),
         number_column("change", "Change", "Candidate − baseline.", units.points),
-        Column("task", "Trials", lambda _: "Read side by side", link=pair_url),
+        Column("task", "Trials", lambda _: "Read side by side", link=lambda row: pairs.get(row["task"])),
     ]
     yield Table(name, moved, columns, page_size=8)
     kinds = {"regressed": found.losses, "improved": found.wins}
@@ -205,14 +196,11 @@ def tasks_behind(
     yield Notice("neutral", "", links=links)
 
 
-def side_by_side(baseline: Side, candidate: Side, rows: Sequence[int] | None) -> str | None:
-    if not rows:
-        return None
-    left, right = (
-        trial_id(side.results.all_trials.iloc[row])
-        for side, row in zip((baseline, candidate), rows, strict=True)
-    )
-    return url("trial", id=left, beside=right)
+def side_by_side(baseline: Side, candidate: Side, changes: "pd.Series[float]", column: str) -> dict[str, str]:
+    """For each task of `changes`, the address of two trials that show its change."""
+    pairs = task_analysis.telling_pairs(baseline, candidate, changes, column)
+    ids = trial_ids(baseline.results, [row for pair in pairs.values() for row in pair])
+    return {task: url("trial", id=a, beside=b) for task, a, b in zip(pairs, ids[::2], ids[1::2], strict=True)}
 
 
 def configuration(sides: Sequence[Side]) -> Iterator[Block]:

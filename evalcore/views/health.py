@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from evalcore.analysis import health
-from evalcore.analysis.trials import trial_id
+from evalcore.analysis.trials import trial_ids
 from evalcore.results import Results
 from evalcore.schema import Problem
 from evalcore.views import units
@@ -22,6 +22,7 @@ def files_table(name: str, problems: Sequence[Problem]) -> Table:
 def view(results: Results) -> Iterator[Block]:
     colours = results.arms[["colour"]]
     causes = health.unmeasured_causes(results).join(colours, on="arm")
+    causes = causes.assign(id=trial_ids(results, causes["row"].tolist()))
     cause_columns = [
         Column("arm", "Arm", kind="arm"),
         Column("cause", "Cause", help="Never reached, interrupted, harness crashed or ungraded."),
@@ -34,7 +35,7 @@ def view(results: Results) -> Iterator[Block]:
             "First one's error",
             lambda text: units.clipped(text, 200),
             kind="long",
-            link=lambda row: url("trial", id=trial_id(results.at([row["row"]]).iloc[0])),
+            link=lambda row: url("trial", id=row["id"]),
         ),
     ]
     run_columns = [

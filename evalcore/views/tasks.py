@@ -1,8 +1,10 @@
 """The grid of tasks by arm, and what it adds up to."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from evalcore.analysis import tasks as analysis
@@ -41,8 +43,7 @@ def chosen(
     grid: TaskGrid, kind: str = "", search: str = "", order: str = ORDERS[0], grouped: bool = False
 ) -> pd.DataFrame:
     """The grid's tasks that a filter leaves, in order."""
-    passes, graded = (sum(cell[name] for cell in grid.cells) for name in ("passes", "graded"))
-    tasks = grid.tasks.assign(size=-grid.tasks["change"].abs(), rate=passes / graded, name=grid.tasks.index)
+    tasks = grid.tasks.assign(size=-grid.tasks["change"].abs(), name=grid.tasks.index)
     if kind in KINDS:
         tasks = tasks[tasks[kind]]
     if search:
@@ -73,49 +74,53 @@ def grid_part(
 ) -> Part:
     """The rows of `page`, of about `most` marks each. If `compared`, a baseline and a candidate come first."""
     names = list(page.index)
-    columns = [
-        _column(side, cell, names, max(5, most // len(sides)))
-        for side, cell in zip(sides, grid.cells, strict=True)
-    ]
-    pairs = analysis.telling_pairs(sides[0], sides[1], page["change"].dropna(), "passed") if compared else {}
+    arm_ids = list(dict.fromkeys(str(side.runs["arm_id"].iloc[0]) for side in sides))
+    columns = _columns(sides, grid, names, max(5, most // len(sides)))
+    pairs = side_by_side(sides[0], sides[1], page["change"].dropna(), "passed") if compared else {}
     rows = [
         {
             "task": name,
             "category": (task["category"] or "No category") if grouped else None,
             "change": units.ABSENT if task["change"] is None else units.signed(task["change"]),
             "direction": "up" if task["improved"] else "down" if task["regressed"] else "",
-            "pair": side_by_side(sides[0], sides[1], pairs.get(name)) if compared else None,
-            "link": url("trial", task=name, of=[str(side.runs["arm_id"].iloc[0]) for side in sides]),
+            "pair": pairs.get(name),
+            "link": url("trial", task=name, of=arm_ids),
             "cells": [cells[name] for cells, _ in columns],
         }
         for name, task in zip(names, records(page), strict=True)
     ]
     roles = ["baseline", "candidate"] if compared else []
     heads = [
-        (side.name, colour(int(side.runs["colour"].iloc[0])), " · ".join([*roles[i : i + 1], note]))
+        (side.name, colour(side.colour), " · ".join([*roles[i : i + 1], note]))
         for i, (side, (_, note)) in enumerate(zip(sides, columns, strict=True))
     ]
     return Part("grid", {"heads": heads, "rows": rows, "compared": compared})
 
 
-def _column(side: Side, counts: pd.DataFrame, tasks: list[str], most: int) -> tuple[dict[str, GridCell], str]:
-    trials, shown, passes = analysis.marks(side, tasks, most)
-    marks = {task: [Mark("not-run")] * shown for task in tasks}
-    for trial in records(
-        trials[["task", "slot", "run", "item", "path", "passed", "unmeasured", "seed", "repeat"]]
-    ):
-        state = outcome(trial)
-        title = f"{repeat_name(trial)}: {state}" + (
-            f" ({trial['unmeasured']})" if trial["unmeasured"] else ""
-        )
-        marks[trial["task"]][trial["slot"]] = Mark(state, title, url("trial", id=trial_id(trial)))
-    cells = {
-        task: GridCell(marks[task], f"{passed:,}/{graded:,}" if graded else "")
-        for task, (passed, graded) in zip(
-            tasks, counts.loc[tasks, ["passes", "graded"]].to_numpy().tolist(), strict=True
-        )
-    }
-    return cells, f"last {shown} of {passes:,} repeats" if passes > shown else units.plural(passes, "repeat")
+def _columns(
+    sides: Sequence[Side], grid: TaskGrid, tasks: list[str], most: int
+) -> list[tuple[dict[str, GridCell], str]]:
+    """Per side: its cell of each task, and how many repeats those show."""
+    found = [analysis.marks(side, tasks, most) for side in sides]
+    wanted = ("task", "run", "item", "path", "passed", "unmeasured", "seed", "repeat")
+    trials = iter(records(sides[0].results.at(np.concatenate([own.rows for own in found]), *wanted)))
+    at = grid.cells[0].index.get_indexer(pd.Index(tasks))
+    columns = []
+    for own, counts in zip(found, grid.cells, strict=True):
+        passes, graded = (counts[name].to_numpy()[at].tolist() for name in ("passes", "graded"))
+        cells = {
+            task: GridCell([Mark("not-run")] * own.shown, f"{c:,}/{n:,}" if n else "")
+            for task, c, n in zip(tasks, passes, graded, strict=True)
+        }
+        for slot, trial in zip(own.slots.tolist(), trials, strict=False):
+            state = outcome(trial)
+            title = f"{repeat_name(trial)}: {state}" + (
+                f" ({trial['unmeasured']})" if trial["unmeasured"] else ""
+            )
+            cells[trial["task"]].marks[slot] = Mark(state, title, f"trial?id={trial_id(trial)}")
+        cut = f"last {own.shown} of " if own.passes > own.shown else ""
+        columns.append((cells, cut + units.plural(own.passes, "repeat")))
+    return columns
 
 
 def export(sides: Sequence[Side], grid: TaskGrid, tasks: pd.DataFrame) -> pd.DataFrame:
@@ -128,13 +133,13 @@ def export(sides: Sequence[Side], grid: TaskGrid, tasks: pd.DataFrame) -> pd.Dat
 
 
 def reliability(sides: Sequence[Side]) -> Iterator[Block]:
-    found = {side.name: (side, analysis.reliability(side.results).set_index("k")) for side in sides}
-    ks = sorted({k for _, frame in found.values() for k in frame.index})
+    found = [records(analysis.reliability(side.results)) for side in sides]
+    ks = sorted({row["k"] for own in found for row in own})
     ks = ks if len(ks) <= 5 else [*ks[:3], ks[len(ks) // 2 + 1], ks[-1]]
     rows = [
-        {"arm": name, "colour": int(side.runs["colour"].iloc[0])}
-        | {f"{column}_{k}": value for column in frame for k, value in frame[column].items()}
-        for name, (side, frame) in found.items()
+        {"arm": side.name, "colour": side.colour}
+        | {f"{key}_{row['k']}": row[key] for row in own for key in row}
+        for side, own in zip(sides, found, strict=True)
     ]
 
     def column(key: str, k: int, label: str, about: str) -> Column:
@@ -162,18 +167,18 @@ def reliability(sides: Sequence[Side]) -> Iterator[Block]:
 
 
 def expectations(sides: Sequence[Side]) -> Iterator[Block]:
-    failed = pd.DataFrame(
-        {f"side {i}": analysis.failing_expectations(side.results) for i, side in enumerate(sides, 1)}
-    )
-    if not len(failed):
+    each = [analysis.failing_expectations(side.results) for side in sides]
+    labels = [label for label, _ in sum(each, Counter[str]()).most_common()]
+    if not labels:
         return
-    failed = failed.fillna(0).loc[failed.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+    failed = pd.DataFrame(
+        {f"side {i}": [own[label] for label in labels] for i, own in enumerate(each, 1)}, index=labels
+    )
+    measured = [int((side.runs["trials"] - side.runs["unmeasured"]).sum()) for side in sides]
     columns = [
-        number_column(
-            f"side {i}", side.name, f"Failures among its {int((~side.lost).sum()):,} measured trials."
-        )
-        for i, side in enumerate(sides, 1)
-        if not side.lost.all()
+        number_column(f"side {i}", side.name, f"Failures among its {n:,} measured trials.")
+        for i, (side, n) in enumerate(zip(sides, measured, strict=True), 1)
+        if n
     ]
     yield Heading("Expectations that fail most", "Measured trials in which each did not hold")
     first = Column("expectation", "Expectation", lambda text: units.clipped(text, 300), kind="long")

@@ -1,3 +1,6 @@
+import gc
+import pickle
+import weakref
 from dataclasses import fields
 
 import pandas as pd
@@ -7,7 +10,9 @@ from scipy import stats
 
 from builders import lost, outcome, outcomes, record, repeats, results_of
 from evalcore import ArmScores, Weights, arm_scores, score_arms
+from evalcore.analysis.history import latest_runs
 from evalcore.analysis.intervals import median_intervals
+from evalcore.analysis.sides import side_of
 
 
 def only(*documents, **options):
@@ -147,3 +152,20 @@ def test_median_intervals_are_the_sign_tests_order_statistics():
 
     assert tuple(found.loc[0]) == tuple(stats.quantile_test(values[:20]).confidence_interval()) == (6, 15)
     assert found.loc[1].isna().all()
+
+
+def test_a_snapshot_is_freed_at_once_whatever_was_computed_from_it():
+    results = results_of(*repeats("a", "PF", "PP"), record("b", "FF"))
+    alone = results_of(record("a", "PF"))
+    kept = results.select(arms=["a"])
+    for snapshot in (results, alone, kept):
+        score_arms(side_of(latest_runs(snapshot), "a").results)
+    gone = [weakref.ref(results), weakref.ref(alone)]
+
+    gc.disable()
+    try:
+        del results, alone, snapshot
+        assert [reference() for reference in gone] == [None, None]
+    finally:
+        gc.enable()
+    assert score_arms(pickle.loads(pickle.dumps(kept)))["task_completion"].tolist() == [3 / 4]

@@ -35,7 +35,7 @@ def test_failing_expectations_count_measured_trials_only():
     both = outcome("t0", False, predicates=[["A", False], ["B", False], ["C", True]])
     trials = [both, outcome("t1", False, predicates=[["B", False]]), lost("t2", predicates=[["A", False]])]
 
-    assert tasks.failing_expectations(results_of(record("a", trials))).to_dict() == {"B": 2, "A": 1}
+    assert tasks.failing_expectations(results_of(record("a", trials))) == {"B": 2, "A": 1}
 
 
 def test_a_regressed_task_pairs_a_pass_of_the_baseline_with_a_failure_of_the_candidate():
