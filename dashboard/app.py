@@ -12,6 +12,9 @@ sys.path[:0] = [str(HERE), *([str(HERE.parent)] if (HERE.parent / "pyproject.tom
 
 import guard  # noqa: E402
 import live  # noqa: E402
+from nodelay import NoDelay  # noqa: E402
 
 guard.check_address()
-app = st.App(HERE / "ui.py", middleware=[Middleware(guard.Guard)], lifespan=live.lifespan)
+app = st.App(
+    HERE / "ui.py", middleware=[Middleware(guard.Guard), Middleware(NoDelay)], lifespan=live.lifespan
+)

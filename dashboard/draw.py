@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from plotly.io import to_json
 
 import address
 from evalcore.views import charts
@@ -17,6 +18,12 @@ from evalcore.views.export import csv_bytes
 from evalcore.views.html import Renderer
 
 _render = Renderer(lambda url: url)
+
+
+def warm_up() -> None:
+    """Compile the templates and load Plotly's encoder, so that the first click need not."""
+    _render.blocks(["", Part("glossary", {"columns": []})])
+    to_json(_Finished(charts.figure([], 0, {}, {})), validate=False)
 
 
 def blocks(items: Iterable[Block]) -> None:

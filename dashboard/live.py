@@ -37,6 +37,7 @@ def _start() -> None:
     from rich.progress import Progress
 
     # Have the screens ready for the first tab, and spare every later collection a walk through their imports.
+    import_module("draw").warm_up()
     import_module("screens.compare")
     gc.freeze()
 
@@ -49,6 +50,8 @@ def _start() -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    # A page gives up the interpreter lock often, and would wait 5 ms each time while files are being read.
+    sys.setswitchinterval(0.0005)
     threading.Thread(target=_start, daemon=True).start()
     yield
     watcher().stop()

@@ -62,6 +62,8 @@ def show_screen(title: str, scope: sidebar.Scope) -> None:
             done = everything.files - everything.pending
             counted = f"{done:,} of {everything.files:,} files read, newest first. " if done else ""
             st.progress(done / everything.files, f"{counted}Figures are partial and no verdict is given yet.")
+        elif everything.refining:
+            draw.block("Scores are complete. Times to first tool call are still being read, and are partial.")
     if len(scope.results.runs) or title == "Health":
         SCREENS[title][0].show(scope)
     elif len(everything.runs):

@@ -34,6 +34,8 @@ class Results:
     """Files that were left out on purpose: other JSON, a harness's side files, copies."""
     pending: int = 0
     """Files still to be read. Above 0, every figure is partial."""
+    refining: int = 0
+    """Files that are scored, but whose times to first tool call are still to be read."""
     files: int = 0
     all_trials: pd.DataFrame
     """The trials before any narrowing. The codes of its `run` column are the index of `runs`."""

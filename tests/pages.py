@@ -23,7 +23,7 @@ def until(condition, seconds=60):
 
 def watch(*paths):
     watcher = live.watcher(switch_to=paths)
-    until(lambda: not watcher.results.pending)
+    until(lambda: not watcher.results.pending and not watcher.results.refining)
     return watcher.results
 
 

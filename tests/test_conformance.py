@@ -204,3 +204,9 @@ def test_gglib_paired_vectors(gglib):
     for vector in gglib["paired_vectors"]:
         sides = tuple([Result(**gglib_result("a", s)) for s in vector[n]] for n in ("baseline", "treatment"))
         check_paired(checks.paired([sides]), vector["paired"])
+
+
+def test_two_generations_of_one_report_count_once_in_every_arm(conformance):
+    twins = [conformance / "gglib" / name for name in ("timeouts.json", "timeouts_gen4.json")]
+
+    assert evalcore.score_arms(evalcore.load(twins))["runs"].tolist() == [63, 63, 63, 21]

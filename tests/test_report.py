@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from builders import outcome, outcomes, record, repeats, write_all
+from builders import outcome, outcomes, record, repeats, results_of, write_all
 from evalcore import load, locations
 from evalcore.report import build_report, write_report
 from evalcore.views.paths import shareable
@@ -107,3 +107,9 @@ def test_in_a_browser_it_filters_sorts_and_switches_view(browser, tmp_path):
         expect(page.locator("[data-view]:visible td:nth-child(3)")).to_contain_text(rates)
     page.fill("#filter", "STEAD")
     expect(arms).to_have_text(["steady"])
+
+
+def test_results_that_were_never_saved_keep_their_transcripts():
+    assert "said in memory" in build_report(
+        results_of(record("a", [outcome("t", final_text="said in memory")]))
+    )

@@ -166,9 +166,8 @@ def _from_trials(trials: pd.DataFrame, keys: list[str], rule: Rule, absent: froz
     else:
         group, used = renumber(trials.groupby(keys, dropna=False).ngroup().to_numpy())
     size = len(used)
-    groups = trials.groupby(
-        pd.Categorical.from_codes(group, pd.RangeIndex(size), validate=False), observed=False
-    )
+    numbers = pd.Categorical.from_codes(group, pd.RangeIndex(size), validate=False)
+    groups = trials.groupby(pd.CategoricalIndex(numbers), observed=False)
     example = np.zeros(size, dtype=int)
     example[group] = np.arange(len(group))
 

@@ -52,7 +52,7 @@ def task_grid(sides: Sequence[Side]) -> TaskGrid:
     """Over the tasks that any of the sides, all of one snapshot, tried."""
     counts = [task_counts(side.results) for side in sides]
     stacked = np.array([frame.to_numpy() for frame in counts])
-    tried = stacked[:, :, 0].any(axis=0)
+    tried = np.flatnonzero(stacked[:, :, 0].any(axis=0))
     trials, measured, graded, passes, category = stacked[:, tried].transpose(2, 0, 1)
     rate = passes / np.where(graded > 0, graded, np.nan)
     change = (rate[1] - rate[0]).round(12) if len(sides) > 1 else rate[0] * np.nan

@@ -57,6 +57,7 @@ class Outcome(TypedDict, total=False):
     latency: Required[Annotated[_Object | tuple[Seconds, Count], Field(union_mode="left_to_right")]]
     tool_calls: Required[list[str]]
     completion_tokens: Annotated[Count | None, Field(validation_alias="tokens")]
+    prompt_tokens: Count | None
     final_text: str | None
     error: str | None
     seed: Int64 | None

@@ -39,12 +39,15 @@ class NotAResult(Exception):
 class Source:
     """One file. Its bytes and its JSON are read at most once, however many readers look at it."""
 
-    def __init__(self, path: Path, data: bytes | None = None) -> None:
+    def __init__(self, path: Path, data: bytes | None = None, *, hurry: bool = False) -> None:
         self.path = path
         self.on_disk = data is None
         if data is not None:
             self.data = data
         self.suffix = path.suffix.lower()
+        self.hurry = hurry
+        """Someone is waiting for scores. A reader may leave out first-call times, and then sets `hurried`."""
+        self.hurried = False
         self.needs: dict[str, str] = {}
         """The other files that were consulted, with their stamps. A change to one means reading again."""
 

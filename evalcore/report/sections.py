@@ -71,6 +71,7 @@ class Sections:
         top = [*flags.empty_columns(results), *flags.unreadable(results), *overview.unsteady(results)]
         top += flags.weights_differ(results, self.weights)
         partial = [f"Partial: {results.pending:,} files had not been read yet."] * bool(results.pending)
+        partial += ["Partial: some times to first tool call had not been read yet."] * bool(results.refining)
         yield Section("The flags", self._html([*partial, *top, *flags.simulated(results)], ""))
         views = {
             "pooled": results,

@@ -60,6 +60,7 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
         problems=sorted(listed["problem"], key=lambda problem: problem.path),
         not_results=sorted(listed["not a result"], key=lambda problem: problem.path),
         pending=pending,
+        refining=sum(file.hurried for file in files.values()),
         files=len(files) + pending,
         origin=origin,
     )
@@ -110,11 +111,15 @@ def _trials(
 
 
 def _column(values: pa.ChunkedArray) -> Any:
-    if values.type == pa.string():
-        return values.dictionary_encode().to_pandas().array
+    if pa.types.is_dictionary(values.type):
+        return values.to_pandas().array
+    if values.null_count < len(values):
+        return values.to_pandas(types_mapper=_NULLABLE.get).array
+    # A column that no trial has takes no memory.
     if values.type == pa.float64():
-        return values.to_numpy()
-    return values.to_pandas(types_mapper=_NULLABLE.get).array
+        return np.broadcast_to(np.nan, len(values))
+    kind = pd.arrays.BooleanArray if values.type == pa.bool_() else pd.arrays.IntegerArray
+    return kind(np.zeros(len(values), values.type.to_pandas_dtype()), np.broadcast_to(True, len(values)))
 
 
 def _repeats(trials: pd.DataFrame, parts: pd.DataFrame, of_part: np.ndarray) -> np.ndarray:

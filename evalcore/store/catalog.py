@@ -14,20 +14,21 @@ def _fields(kind: pa.DataType, *names: str) -> list[pa.Field]:
     return [pa.field(name, kind) for name in names]
 
 
+_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 TRIALS = pa.schema(
-    _fields(pa.string(), "task", "category")
+    _fields(_REPEATED_TEXT, "task", "category")
     + _fields(pa.int64(), "seed")
     + _fields(pa.int32(), "repeat")
     + _fields(pa.bool_(), "passed")
     + _fields(pa.float64(), "score", "tool_match_score")
-    + _fields(pa.string(), "unmeasured", "error", "failed_expectations")
+    + _fields(_REPEATED_TEXT, "unmeasured", "error", "failed_expectations")
     + _fields(pa.float64(), "wall_ms", "time_to_first_token_ms", "time_to_first_tool_call_ms", "cost_usd")
     + _fields(pa.int32(), "prompt_tokens", "completion_tokens", "transport_retries", "iterations", *GENERATED)
     + _fields(pa.bool_(), "loop_detected", "stagnation_detected", "inferred", "uncounted", "replay")
     + _fields(pa.int32(), "item")
     + _fields(pa.int64(), "uid", "cache_key")
 )
-_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
+TEXTS = [field.name for field in TRIALS if field.type == _REPEATED_TEXT]
 PARTS = pa.schema(
     _fields(pa.string(), "run", "identity")
     + _fields(_REPEATED_TEXT, "label", "suite_name", "task_set", "format")
@@ -49,6 +50,8 @@ class File(NamedTuple):
     parts: int
     trials: int
     format: str = ""
+    hurried: bool = False
+    """Read without its first-call times, and so to be read again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,21 @@ class Catalog:
     files: dict[str, File] = field(default_factory=dict)
     parts: pa.Table = field(default_factory=PARTS.empty_table)
     trials: pa.Table = field(default_factory=TRIALS.empty_table)
+
+
+def blank(kind: pa.DataType, size: int) -> pa.Array:
+    """Nulls in memory that is never written, and so never taken from the system."""
+    zeros = pa.py_buffer(np.zeros(size + 1, np.int64))
+    return pa.Array.from_buffers(kind, size, [zeros] * kind.num_buffers, null_count=size)
+
+
+def compact(table: pa.Table) -> pa.Table:
+    """The same table in less memory: most formats leave many columns empty."""
+    empty = [column.null_count == len(table) and column.type != _REPEATED_TEXT for column in table.columns]
+    columns = [
+        blank(c.type, len(c)) if is_empty else c for c, is_empty in zip(table.columns, empty, strict=True)
+    ]
+    return pa.table(columns, schema=table.schema)
 
 
 def combine(catalogs: Sequence[Catalog], keep: Container[str]) -> Catalog:
@@ -84,6 +102,6 @@ def _gather(tables: Sequence[pa.Table], sizes: Sequence[int], order: Sequence[in
     breaks = np.flatnonzero(starts[1:] != ends[:-1])
     spans = zip(starts[np.r_[0, breaks + 1]], ends[np.r_[breaks, -1]], strict=True)
     if len(breaks) > 500:
-        return table.take(np.concatenate([np.arange(start, end) for start, end in spans]))
+        return compact(table.take(np.concatenate([np.arange(start, end) for start, end in spans])))
     table = pa.concat_tables([table.slice(start, end - start) for start, end in spans])
-    return table.combine_chunks() if table.column(0).num_chunks > 200 else table
+    return compact(table.combine_chunks()) if table.column(0).num_chunks > 300 else table

@@ -24,7 +24,7 @@ def read_detail(results: Results, trial: Mapping[str, Any], *, raw: bool = False
     if results.origin.catalog.files[name].stamp not in ("", stamp):
         return Detail(error="The file has changed since it was read, so its transcript is not shown.")
     try:
-        return _detail(name, stamp, kind, int(trial["item"]), raw)
+        return _detail(name, stamp, results.origin.documents.get(name), kind, int(trial["item"]), raw)
     except Exception as error:  # Transcripts are any JSON, and were not validated on loading.
         return Detail(error=f"The transcript could not be read: {explain(error)}")
 
@@ -35,13 +35,13 @@ def _files(results: Results) -> dict[str, tuple[str, str]]:
 
 
 @lru_cache(maxsize=4)
-def _detail(name: str, stamp: str, kind: str, item: int, raw: bool) -> Detail:
-    found = vars(formats.detail(_source(name, stamp), kind, item))
+def _detail(name: str, stamp: str, data: bytes | None, kind: str, item: int, raw: bool) -> Detail:
+    found = vars(formats.detail(_source(name, stamp, data), kind, item))
     shown = {field: redact(value) for field, value in found.items() if raw or field != "raw"}
     shown |= {field: as_text(shown[field]) for field in ("input", "output", "error")}
     return Detail(**shown)
 
 
 @lru_cache(maxsize=2)
-def _source(name: str, stamp: str) -> Source:
-    return Source(Path(name))
+def _source(name: str, stamp: str, data: bytes | None) -> Source:
+    return Source(Path(name), data)

@@ -14,7 +14,7 @@ import pyarrow as pa
 from platformdirs import user_cache_path
 
 from evalcore.files import replacing
-from evalcore.store.catalog import PARTS, TRIALS, Catalog, File
+from evalcore.store.catalog import PARTS, TRIALS, Catalog, File, compact
 
 MAX_CACHE_BYTES = 2**30
 MAX_INDEXES = 64
@@ -48,7 +48,7 @@ def restore(roots: Sequence[Path]) -> Catalog:
                 pa.ipc.open_stream(archive.read(name)).read_all() for name in ("parts", "trials")
             )
             if parts.schema == PARTS and trials.schema == TRIALS:
-                return Catalog(files, parts, trials)
+                return Catalog(files, parts, compact(trials))
     return Catalog()
 
 

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from evalcore.store.scan import Found, scan
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _BATCH_BYTES = 24 * 2**20
 _BATCH_FILES = 250
+_HURRY_FILES = 100
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Origin:
     """Files read or removed since the index was written."""
     unsettled: bool = False
     """A file is broken, but so new that it may still be being written."""
+    documents: Mapping[str, bytes] = field(default_factory=dict)
+    """The contents of files that are not on disk."""
 
 
 def load(
@@ -52,7 +55,7 @@ def load_documents(documents: Mapping[str, bytes]) -> Results:
     """Results from the contents of files by name, without touching the disk."""
     now = time.time()
     catalog = read_batch([Found(name, name, "", now, data=data) for name, data in documents.items()])
-    return assemble(catalog, origin=Origin((), catalog))
+    return assemble(catalog, origin=Origin((), catalog, documents=dict(documents)))
 
 
 def roots_of(paths: Paths) -> tuple[Path, ...]:
@@ -70,15 +73,18 @@ def snapshots(
 ) -> Iterator[Results]:
     """Yield the up-to-date results last; with `partial`, the newest files' results on the way there.
 
+    With `partial` and many files, costly extras are left for the next call: see `Results.refining`.
     A broken file younger than `settle_s` keeps its earlier reading, if any, and is tried again next time.
     """
     known: Origin | None = previous.origin if previous and previous.origin.roots == roots else None
     origin = known or Origin(roots, index.restore(roots))
     found = scan(roots)
-    stale = _stale(found, origin.catalog)
+    stale, hurried = _stale(found, origin.catalog)
+    if partial and len(stale) > _HURRY_FILES:
+        stale, hurried = [entry._replace(hurry=True) for entry in stale], []
     removed = len(origin.catalog.files.keys() - found.keys())
     catalogs, done, changed, unsettled, due = [origin.catalog], 0, removed, False, 0.0
-    for batch in _batches(stale):
+    for batch in _batches(stale + hurried):
         fresh = read_batch(batch)
         broken = {name: file for name, file in fresh.files.items() if file.status == "problem"}
         vanished = {name for name in broken if not os.path.lexists(name)}
@@ -90,7 +96,7 @@ def snapshots(
         catalogs.append(fresh if len(news) == len(batch) else combine([fresh], news))
         done, changed, unsettled = done + len(batch), changed + len(news), unsettled or bool(young)
         if progress:
-            progress(done, len(stale))
+            progress(done, len(stale) + len(hurried))
         if partial and done < len(stale) and (now := time.monotonic()) >= due:
             catalogs = [combine(catalogs, found)]
             yield assemble(
@@ -114,15 +120,25 @@ def _age(modified: float) -> float:
     return abs(time.time() - modified)
 
 
-def _stale(found: dict[str, Found], catalog: Catalog) -> list[Found]:
-    """The files to read, newest first."""
-    current, stale = cache(stamp_of), []
+def _stale(found: dict[str, Found], catalog: Catalog) -> tuple[list[Found], list[Found]]:
+    """The files that are new or changed, newest first; and the others that were read in a hurry."""
+    current, stale, hurried = cache(stamp_of), [], []
     for name, entry in found.items():
         file = catalog.files.get(name)
-        unchanged = file is not None and file.stamp == entry.stamp and file.path == entry.path
-        if not unchanged or (file and file.needs and any(current(p) != was for p, was in file.needs.items())):
+        if (
+            file is None
+            or file.stamp != entry.stamp
+            or file.path != entry.path
+            or (file.needs and any(current(path) != was for path, was in file.needs.items()))
+        ):
             stale.append(entry)
-    return sorted(stale, key=lambda entry: (entry.modified, entry.file), reverse=True)
+        elif file.hurried:
+            hurried.append(entry)
+    return _newest_first(stale), _newest_first(hurried)
+
+
+def _newest_first(entries: list[Found]) -> list[Found]:
+    return sorted(entries, key=lambda entry: (entry.modified, entry.file), reverse=True)
 
 
 def _batches(stale: Sequence[Found]) -> Iterator[list[Found]]:

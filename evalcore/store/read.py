@@ -22,7 +22,7 @@ from evalcore import formats
 from evalcore.formats.source import TOO_DEEP, NotAResult, Source, Unreadable, adapter
 from evalcore.redact import scrub, settings
 from evalcore.schema import GENERATED, Run, Trial
-from evalcore.store.catalog import PARTS, TRIALS, Catalog, File, combine
+from evalcore.store.catalog import PARTS, TEXTS, TRIALS, Catalog, File, blank, combine
 from evalcore.store.scan import Found
 
 TASK_SEPARATOR = "\x1f"
@@ -35,6 +35,10 @@ _COUNTS = (
     *("total_completion_tokens", "transport_retries", *GENERATED),
 )
 _SAME_TRIAL = ("task", "seed", "passed", "score", "tool_match_score", "wall_ms", "completion_tokens")
+_SAME_SCORES = (
+    *("runs", "task_completion", "mean_score", "composite", "total_wall_ms"),
+    *("mean_wall_ms", "mean_time_to_first_token_ms"),
+)
 
 
 def read_batch(batch: Sequence[Found]) -> Catalog:
@@ -64,7 +68,7 @@ def _read_together(batch: Sequence[Found]) -> Catalog:
 
 
 def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], list[Trial]]:
-    source = Source(Path(found.file), found.data)
+    source = Source(Path(found.file), found.data, hurry=found.hurry)
     # A second write within one tick of the file system's clock would leave the stamp as it is.
     tick = 2 if found.modified.is_integer() else 0.02
     stamp = "" if abs(time.time() - found.modified) < tick else found.stamp
@@ -85,7 +89,11 @@ def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], list[Trial]]:
         stamp = "" if isinstance(error, OSError | MemoryError) else stamp
         return file._replace(stamp=stamp, status="problem", message=explain(error)), [], []
     trials = [trial for rows in checked for trial in rows]
-    return file._replace(parts=len(parts), trials=len(trials), format=name), parts, trials
+    return (
+        file._replace(parts=len(parts), trials=len(trials), format=name, hurried=source.hurried),
+        parts,
+        trials,
+    )
 
 
 def explain(error: Exception) -> str:
@@ -145,7 +153,11 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
         raise Unreadable(f"the run's date is in the year {started.year}, outside 1970 to 2199")
     started = started.astimezone().replace(tzinfo=None) if started.tzinfo else started
     names = None if run.named_by_path else (label, suite)
-    same = digest(names, config, run.started and started, None if run.trials else reported, size=8)
+    # Later versions of a producer store more figures about the same run.
+    telling = None if run.trials else [run.reported.get(name) for name in _SAME_SCORES]
+    same = digest(
+        names, config, run.started and started, telling and [n and float(n) for n in telling], size=8
+    )
     measured = any(trial.get("unmeasured") is None for trial in run.trials)
     return {
         "run": digest(run.group, label, config, suite) if run.group else digest(found.path, number),
@@ -167,7 +179,9 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
         "scores_only": not run.trials and bool(run.reported.get("runs")),
         "part": run.part,
         "trials": len(run.trials),
-        "columns": sum(value is not None for value in run.trials[0].values()) if run.trials else 0,
+        "columns": sum(
+            value is not None for value in (run.trials[0] if run.trials else run.reported).values()
+        ),
         "fingerprint": int(same, 16),
     }
 
@@ -208,9 +222,10 @@ def digest(*parts: object, size: int = 6) -> str:
 
 def _trial_table(trials: list[Trial], part_sizes: np.ndarray, file_sizes: np.ndarray) -> pa.Table:
     used = set().union(*trials)
-    rows = pa.array(trials, pa.struct([field for field in TRIALS if field.name in used]))
+    kinds = {field.name: pa.string() if field.name in TEXTS else field.type for field in TRIALS}
+    rows = pa.array(trials, pa.struct({name: kind for name, kind in kinds.items() if name in used}))
     columns = {
-        f.name: rows.field(f.name) if f.name in used else pa.nulls(len(trials), f.type) for f in TRIALS
+        name: rows.field(name) if name in used else blank(kind, len(trials)) for name, kind in kinds.items()
     }
     position = np.arange(len(trials)) - np.repeat(np.cumsum(file_sizes) - file_sizes, file_sizes)
     columns["item"] = pc.coalesce(columns["item"], pa.array(position, pa.int32()))
@@ -225,7 +240,8 @@ def _trial_table(trials: list[Trial], part_sizes: np.ndarray, file_sizes: np.nda
     columns["wall_ms"] = pc.if_else(pc.less(columns["wall_ms"], 1e-9), 0.0, columns["wall_ms"])
     for name in _TIMES if "replay" in used else ():
         columns[name] = pc.if_else(pc.fill_null(columns["replay"], False), None, columns[name])
-    return pa.table(columns, schema=TRIALS)
+    texts = {name: columns[name].dictionary_encode() for name in TEXTS}
+    return pa.table(columns | texts, schema=TRIALS)
 
 
 def _scrubbed(column: pa.Array, most: int | None = None) -> pa.Array:
@@ -241,9 +257,7 @@ def _content_hashes(table: pa.Table, sizes: np.ndarray) -> list[int]:
     columns = {}
     for name in _SAME_TRIAL:
         column = table[name] if name in ("task", "seed", "wall_ms") else pc.if_else(lost, None, table[name])
-        columns[name] = (
-            column.dictionary_encode() if name == "task" else pc.cast(column, pa.float64(), safe=False)
-        )
+        columns[name] = column if name == "task" else pc.cast(column, pa.float64(), safe=False)
     rows = pd.util.hash_pandas_object(pa.table(columns).to_pandas(), index=False).to_numpy()
     running = np.r_[np.uint64(0), np.cumsum(pd.util.hash_array(rows))]
     ends = np.cumsum(sizes)

@@ -1,6 +1,7 @@
 """List the candidate files under some paths. The scan is the truth about what exists."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from evalcore.formats.source import stamp
 
 _SUFFIXES = RESULT_SUFFIXES | {"", ".txt", ".out"}
 _TOOL_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
+# eval-core names a file after its model, and "./model.gguf" gives ".-model.gguf_…". "._" is macOS's.
+_DOTTED_RECORD = re.compile(r"\.(?!_).*_\d{8}-\d{6}\.json")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
@@ -25,6 +28,7 @@ class Found(NamedTuple):
     error: str = ""
     data: bytes | None = None
     """The content of a document that is not on disk."""
+    hurry: bool = False
 
 
 def scan(roots: Sequence[Path]) -> dict[str, Found]:
@@ -73,7 +77,7 @@ def _walk(root: str, prefix: str, visited: set[str]) -> Iterator[Found | None]:
             continue
         for name in sorted(entries):
             # "~$" marks the lock file of an open spreadsheet.
-            if name.startswith((".", "~$")) or name in _TOOL_FOLDERS:
+            if (name.startswith((".", "~$")) and not _DOTTED_RECORD.fullmatch(name)) or name in _TOOL_FOLDERS:
                 continue
             entry = entries[name]
             if entry.is_symlink() and os.path.isdir(entry):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+import pyarrow as pa
 from watchdog import events
 from watchdog.observers import Observer
 
@@ -74,6 +75,7 @@ class Watcher(events.FileSystemEventHandler):
         try:
             for results in snapshots(self.roots, self.results, partial=True, settle_s=SETTLE_S):
                 self.results = results
+                pa.default_memory_pool().release_unused()
                 if self.stopped.is_set():
                     return
         except Exception:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
+from pydantic_core import from_json
+
 from evalcore.views import units
 
 
@@ -21,8 +23,8 @@ class Call:
     def signature(self) -> str:
         """The call, with its arguments written one way however the model spelled them."""
         arguments = self.arguments
-        with suppress(ValueError, RecursionError):
-            arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+        with suppress(ValueError):
+            arguments = from_json(arguments) if isinstance(arguments, str) else arguments
         written = json.dumps(arguments, ensure_ascii=False, sort_keys=True, default=str)
         return f"{self.name}({'' if arguments is None else written})"
 

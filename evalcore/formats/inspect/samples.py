@@ -51,7 +51,8 @@ def read_log(source: Source) -> Log | None:
             if row is None or log.get("invalidated") or _says_too_little(row):
                 row = archive.parse(name, Sample)
             elif tools or (row.get("message_count") or 0) > 3:
-                row = _with_first_call(archive, name, row)
+                row = row if source.hurry else _with_first_call(archive, name, row)
+                source.hurried = source.hurry
         samples.append(row)
     log["samples"] = samples
     return log
