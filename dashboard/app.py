@@ -12,8 +12,10 @@ sys.path[:0] = [str(HERE), *([str(HERE.parent)] if (HERE.parent / "pyproject.tom
 
 import guard  # noqa: E402
 import live  # noqa: E402
+from evalcore import process  # noqa: E402
 from nodelay import NoDelay  # noqa: E402
 
+process.tune()
 guard.check_address()
 app = st.App(
     HERE / "ui.py", middleware=[Middleware(guard.Guard), Middleware(NoDelay)], lifespan=live.lifespan

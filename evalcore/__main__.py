@@ -1,3 +1,4 @@
 from evalcore.cli import main
 
-main(prog_name="evalcore")
+if __name__ == "__main__":
+    main(prog_name="evalcore")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalcore import locations
+from evalcore import locations, process
 
 if TYPE_CHECKING:
     from evalcore.analysis.compare import Comparison
@@ -68,6 +68,7 @@ def _comparing(command: Command) -> Command:
 @click.version_option(package_name="evalcore-dashboard")
 def main() -> None:
     """Score and compare LLM-agent eval results. A PATH is a file, or a directory read recursively."""
+    process.tune()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -241,15 +242,20 @@ def _load(paths: Sequence[Path]) -> "Results":
         if (default := locations.default_results()) is None or not default.exists():
             raise click.UsageError("give a PATH: $EVALCORE_RESULTS names none, and there is no ./results")
         paths = [default]
+    workers = min(3, (os.cpu_count() or 1) - 1)
     try:
         if not sys.stderr.isatty():
-            return load(paths)
+            return load(paths, workers=workers)
         from rich.console import Console
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("Reading results", total=None)
-            return load(paths, progress=lambda done, total: bar.update(task, completed=done, total=total))
+            return load(
+                paths,
+                workers=workers,
+                progress=lambda done, total: bar.update(task, completed=done, total=total),
+            )
     finally:
         gc.freeze()
         gc.enable()

@@ -112,6 +112,8 @@ class Run:
     """Which evaluation this is, in a file that holds several. Lower is older."""
     group: str = ""
     """Runs with the same non-empty group, label and config are one run spread over several files."""
+    validated: bool = False
+    """The trials come out of a model with the types of `Trial`, so the store need not check them again."""
     export_of: str = ""
     """The `identity` of the run that this one was exported from, and gives way to."""
 

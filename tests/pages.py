@@ -1,6 +1,5 @@
 """Run the dashboard's screens without a browser, and read what they show."""
 
-import time
 from html.parser import HTMLParser
 from urllib.parse import parse_qs
 
@@ -9,16 +8,9 @@ from streamlit.util import calc_hash
 
 import live
 from evalcore import locations
+from store_support import until
 
 SCREENS = ["overview", "compare", "tasks", "latency", "history", "runs", "health"]
-
-
-def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
-    return value
 
 
 def watch(*paths):

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
 
 from evalcore import locations
-from pages import until
+from store_support import until
 
 
 def free_port():

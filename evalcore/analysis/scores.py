@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass, fields
 from functools import cache
 from math import isfinite
@@ -58,6 +59,7 @@ _COUNTS += [
     *GENERATED,
     *(f"n_{t}" for t in TIMES),
 ]
+_THREADED_TRIALS = 300_000
 GUARDS = ("loop_detected", "stagnation_detected", "iterations")
 
 
@@ -183,6 +185,15 @@ def _from_trials(trials: pd.DataFrame, keys: list[str], rule: Rule, absent: froz
     def mean(column: str) -> np.ndarray:
         return np.asarray(total(column) / np.maximum(each(column, "count"), 1))
 
+    if len(trials) > _THREADED_TRIALS:
+        # pandas lets go of the interpreter while it adds up groups, so a second core can share the work.
+        each("unmeasured", "count")  # Which also sets the groups up, once.
+        work = [(name, "median") for name in TIMES]
+        work += [
+            (name, how) for name in {*AXES.values(), *_SUMS.values(), *TIMES} for how in ("sum", "count")
+        ]
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(each, *zip(*work, strict=True)))
     columns: dict[str, Any] = {key: trials[key].array[example] for key in keys}
     columns |= {key: columns[key].astype("str") for key in {"arm", "run"} & set(keys)}
     cell, of_cell = cells(group, trials["repeat"].to_numpy())

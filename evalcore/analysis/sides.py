@@ -1,15 +1,16 @@
 """Choose the runs on one side of a comparison: by arm, by path and by period."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evalcore.analysis.paired import Sample
-from evalcore.analysis.scores import GUARDS, TIMES, loop_free
+from evalcore.analysis.scores import GUARDS, loop_free
 from evalcore.results import Results, remembered
 
 _LISTED = 12
@@ -29,6 +30,7 @@ class Side:
 
     name: str
     results: Results
+    _columns: "dict[str, pd.Series[Any]]" = field(default_factory=dict, init=False, repr=False)
 
     @property
     def runs(self) -> pd.DataFrame:
@@ -38,24 +40,25 @@ class Side:
     def colour(self) -> int:
         return int(self.runs["colour"].iloc[0]) if len(self.runs) else 0
 
-    @cached_property
-    def trials(self) -> pd.DataFrame:
-        names = ("task", "repeat", "unmeasured", "passed", "score", "tool_match_score", "completion_tokens")
-        return self.results.columns(*names, *TIMES, *GUARDS)
+    def column(self, name: str) -> "pd.Series[Any]":
+        """One column of its trials, fetched once."""
+        if name not in self._columns:
+            self._columns[name] = self.results.columns(name)[name]
+        return self._columns[name]
 
     @cached_property
     def lost(self) -> np.ndarray:
-        return self.trials["unmeasured"].notna().to_numpy()
+        return self.column("unmeasured").notna().to_numpy()
 
     @cached_property
     def task_codes(self) -> np.ndarray:
-        return self.trials["task"].cat.codes.to_numpy()
+        return self.column("task").cat.codes.to_numpy()
 
     @cached_property
     def tasks(self) -> pd.Index:
         """The names of the tasks attempted."""
         used = np.bincount(self.task_codes + 1, minlength=1)[1:]
-        return self.trials["task"].cat.categories[np.flatnonzero(used)].astype("str")
+        return self.column("task").cat.categories[np.flatnonzero(used)].astype("str")
 
     @cached_property
     def sources(self) -> set[tuple[str, str]]:
@@ -67,12 +70,12 @@ class Side:
 
     @cached_property
     def _loop_free(self) -> np.ndarray:
-        return loop_free(self.trials)
+        return loop_free(self.results.columns(*GUARDS))
 
     def values(self, column: str) -> np.ndarray:
         """A column of the trials as floats, NaN where absent."""
         return (
-            self._loop_free if column == "loop_free" else self.trials[column].to_numpy(float, na_value=np.nan)
+            self._loop_free if column == "loop_free" else self.column(column).to_numpy(float, na_value=np.nan)
         )
 
     @cached_property
@@ -80,7 +83,7 @@ class Side:
         """Each trial's cell (`None` if each is its own), and each cell's task and repeat."""
         task = self.task_codes.astype(np.int64)
         # A request without a task is its own repeat.
-        repeat = np.where(task < 0, np.arange(len(task)), self.trials["repeat"].to_numpy())
+        repeat = np.where(task < 0, np.arange(len(task)), self.column("repeat").to_numpy())
         cell, keys = pd.factorize((task << 32) + repeat)
         return (None, task, repeat) if len(keys) == len(cell) else (cell, keys >> 32, keys & 0xFFFFFFFF)
 
@@ -91,7 +94,7 @@ class Side:
         if cell is not None:
             n, total = (np.bincount(cell[has], weights, len(task)) for weights in (None, values[has]))
             has, values = n > 0, total / np.maximum(n, 1)
-        number = np.r_[tasks.get_indexer(self.trials["task"].cat.categories), len(tasks)]
+        number = np.r_[tasks.get_indexer(self.column("task").cat.categories), len(tasks)]
         return Sample(number[task[has]], repeat[has], values[has])
 
 

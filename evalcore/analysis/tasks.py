@@ -130,14 +130,14 @@ def telling_pairs(
     """For each task of `changes`, the rows of a baseline and a candidate trial that show its change."""
     pairs: dict[str, list[int]] = {task: [] for task in changes.index}
     for side, sign in ((baseline, -1), (candidate, 1)):
-        names = side.trials["task"].cat.categories
+        names = side.column("task").cat.categories
         direction = np.r_[(sign * (1 - 2 * (changes < 0))).reindex(names).to_numpy(float), np.nan]
         # The most extreme trial in the direction of the change, and the newest of those.
         task = side.task_codes.astype(np.intp)
         rank = direction[task] * side.values(column)
         best, newest = np.full(len(direction), -np.inf), np.full(len(direction), -1)
         np.maximum.at(best, task, np.nan_to_num(rank, nan=-np.inf))
-        newest[task[rank == best[task]]] = side.trials.index[rank == best[task]]
+        newest[task[rank == best[task]]] = side.column("task").index[rank == best[task]]
         for name, row in zip(
             names[np.flatnonzero(newest >= 0)].tolist(), newest[newest >= 0].tolist(), strict=True
         ):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import PureWindowsPath
 from typing import Annotated, Literal, NotRequired, Required, cast
 
@@ -126,6 +127,7 @@ def read(source: Source) -> list[Run] | None:
             "simulated": record.get("simulated") or None,
         },
         started=record.get("timestamp") or _local_time(record),
+        validated=True,
     )
     return [run]
 
@@ -159,8 +161,10 @@ def _trial(outcome: StoredOutcome) -> Trial:
 
 def _tell_apart(trials: Sequence[Trial]) -> None:
     """Number cases that share a name, unless the whole suite was simply run several times."""
+    if len({trial["task"] for trial in trials}) == len(trials):
+        return
     keys = [(trial["task"], trial.get("seed")) for trial in trials]
-    if len(set(keys)) == len(keys) or len(set(Counter(keys).values())) == 1:
+    if len(set(Counter(keys).values())) == 1:
         return
     seen: Counter[object] = Counter()
     for key, trial in zip(keys, trials, strict=True):
@@ -169,6 +173,7 @@ def _tell_apart(trials: Sequence[Trial]) -> None:
             trial["task"] = f"{key[0]} (#{seen[key]})"
 
 
+@lru_cache(maxsize=64)
 def _suite(cases_dir: str) -> str:
     """The directory's name without what differs from machine to machine."""
     if not cases_dir:

@@ -42,7 +42,9 @@ RUNS = 200
 TRIALS_A_RUN = 200
 TURNS = 40
 LONGEST_TEXT = 4000
-TRANSCRIPT_BYTES = 3_500_000
+TRANSCRIPT_BYTES = 4_000_000
+ALL_TRANSCRIPTS = 3000
+"""With more trials than this, only each arm's latest run has its transcripts."""
 
 
 class Section(NamedTuple):
@@ -150,9 +152,10 @@ class Sections:
         note = "Settings, system prompt and trials; each arm's latest run first"
         yield Section("A heading", self.render.block(Heading("Run details", note, major=True)))
         room, without = TRANSCRIPT_BYTES * self.transcripts, max(0, len(ordered) - RUNS)
-        for run in records(ordered[:RUNS]):
+        told = len(ordered) if ordered["trials"].sum() <= ALL_TRANSCRIPTS else len(self.results.arms)
+        for number, run in enumerate(records(ordered[:RUNS])):
             content = self.render.blocks([runs.metadata(run), *flags.notes(run["notes"])])
-            if room > 0:
+            if room > 0 and number < told:
                 content += (trials := self._trials(run, room))
                 room -= len(trials)
             else:

@@ -63,7 +63,7 @@ class Catalog:
     trials: pa.Table = field(default_factory=TRIALS.empty_table)
 
 
-def blank(kind: pa.DataType, size: int) -> pa.Array:
+def _blank(kind: pa.DataType, size: int) -> pa.Array:
     """Nulls in memory that is never written, and so never taken from the system."""
     zeros = pa.py_buffer(np.zeros(size + 1, np.int64))
     return pa.Array.from_buffers(kind, size, [zeros] * kind.num_buffers, null_count=size)
@@ -73,7 +73,7 @@ def compact(table: pa.Table) -> pa.Table:
     """The same table in less memory: most formats leave many columns empty."""
     empty = [column.null_count == len(table) and column.type != _REPEATED_TEXT for column in table.columns]
     columns = [
-        blank(c.type, len(c)) if is_empty else c for c, is_empty in zip(table.columns, empty, strict=True)
+        _blank(c.type, len(c)) if is_empty else c for c, is_empty in zip(table.columns, empty, strict=True)
     ]
     return pa.table(columns, schema=table.schema)
 

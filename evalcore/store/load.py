@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -11,13 +11,12 @@ from evalcore.formats.source import stamp_of
 from evalcore.results import Results
 from evalcore.store import index
 from evalcore.store.assemble import assemble
+from evalcore.store.batches import read_all
 from evalcore.store.catalog import Catalog, combine
 from evalcore.store.read import read_batch
 from evalcore.store.scan import Found, scan
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-_BATCH_BYTES = 24 * 2**20
-_BATCH_FILES = 250
 _HURRY_FILES = 100
 
 
@@ -36,18 +35,23 @@ class Origin:
 
 
 def load(
-    paths: Paths, previous: Results | None = None, *, progress: Callable[[int, int], None] | None = None
+    paths: Paths,
+    previous: Results | None = None,
+    *,
+    progress: Callable[[int, int], None] | None = None,
+    workers: int = 0,
 ) -> Results:
     """Read every result file in `paths`, each a file or a directory.
 
     Only what changed since `previous`, or since the index was written, is parsed. If nothing did, `previous`
-    itself comes back. `progress` is called with the files done and to do.
+    itself comes back. `progress` is called with the files done and to do. Up to `workers` more processes
+    share a long read; they import the calling script, which then needs its `if __name__ == "__main__"`.
     """
     roots = roots_of(paths)
     for root in roots:
         if not os.path.lexists(root):
             raise FileNotFoundError(f"no such file or directory: {root}")
-    *_, results = snapshots(roots, previous, progress=progress)
+    *_, results = snapshots(roots, previous, progress=progress, workers=workers)
     return results
 
 
@@ -68,6 +72,7 @@ def snapshots(
     previous: Results | None,
     *,
     progress: Callable[[int, int], None] | None = None,
+    workers: int = 0,
     partial: bool = False,
     settle_s: float = 0,
 ) -> Iterator[Results]:
@@ -84,8 +89,7 @@ def snapshots(
         stale, hurried = [entry._replace(hurry=True) for entry in stale], []
     removed = len(origin.catalog.files.keys() - found.keys())
     catalogs, done, changed, unsettled, due = [origin.catalog], 0, removed, False, 0.0
-    for batch in _batches(stale + hurried):
-        fresh = read_batch(batch)
+    for fresh in read_all(stale + hurried, workers):
         broken = {name: file for name, file in fresh.files.items() if file.status == "problem"}
         vanished = {name for name in broken if not os.path.lexists(name)}
         young = {name for name, file in broken.items() if _age(file.modified) < settle_s} - vanished
@@ -93,8 +97,8 @@ def snapshots(
         for name in vanished:
             del found[name]
         news = fresh.files.keys() - young - (as_before - vanished)
-        catalogs.append(fresh if len(news) == len(batch) else combine([fresh], news))
-        done, changed, unsettled = done + len(batch), changed + len(news), unsettled or bool(young)
+        catalogs.append(fresh if len(news) == len(fresh.files) else combine([fresh], news))
+        done, changed, unsettled = done + len(fresh.files), changed + len(news), unsettled or bool(young)
         if progress:
             progress(done, len(stale) + len(hurried))
         if partial and done < len(stale) and (now := time.monotonic()) >= due:
@@ -139,16 +143,3 @@ def _stale(found: dict[str, Found], catalog: Catalog) -> tuple[list[Found], list
 
 def _newest_first(entries: list[Found]) -> list[Found]:
     return sorted(entries, key=lambda entry: (entry.modified, entry.file), reverse=True)
-
-
-def _batches(stale: Sequence[Found]) -> Iterator[list[Found]]:
-    batch: list[Found] = []
-    size = 0
-    for entry in stale:
-        batch.append(entry)
-        size += entry.size
-        if size >= _BATCH_BYTES or len(batch) >= _BATCH_FILES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

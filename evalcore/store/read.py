@@ -22,10 +22,12 @@ from evalcore import formats
 from evalcore.formats.source import TOO_DEEP, NotAResult, Source, Unreadable, adapter
 from evalcore.redact import scrub, settings
 from evalcore.schema import GENERATED, Run, Trial
-from evalcore.store.catalog import PARTS, TEXTS, TRIALS, Catalog, File, blank, combine
+from evalcore.store.catalog import PARTS, TEXTS, TRIALS, Catalog, File, compact
 from evalcore.store.scan import Found
 
 TASK_SEPARATOR = "\x1f"
+_ROW = pa.struct({field.name: pa.string() if field.name in TEXTS else field.type for field in TRIALS})
+_NO_TRIALS = pa.array([], _ROW)
 _ERROR_CHARS = 300
 _DAY_S = 86_400
 _LATEST_S = 229 * 365 * _DAY_S
@@ -42,32 +44,24 @@ _SAME_SCORES = (
 
 
 def read_batch(batch: Sequence[Found]) -> Catalog:
-    try:
-        return _read_together(batch)
-    except (pa.ArrowException, UnicodeError, MemoryError) as error:
-        # Trials become columns many files at a time, so find the file that they failed on.
-        if len(batch) == 1:
-            return _read_together([batch[0]._replace(stamp="", error=explain(error))])
-    return combine([read_batch([found]) for found in batch], {found.file for found in batch})
-
-
-def _read_together(batch: Sequence[Found]) -> Catalog:
     files: dict[str, File] = {}
     parts: list[dict[str, Any]] = []
-    trials: list[Trial] = []
+    trials = [_NO_TRIALS]
     for found in sorted(batch, key=lambda found: (found.modified, found.file)):
         files[found.file], its_parts, its_trials = _read_file(found)
         parts += its_parts
-        trials += its_trials
+        trials.append(its_trials)
     sizes = np.array([part["trials"] for part in parts], dtype=np.int64)
-    table = _trial_table(trials, sizes, np.array([file.trials for file in files.values()], dtype=np.int64))
+    table = _trial_table(
+        pa.concat_arrays(trials), sizes, np.array([file.trials for file in files.values()], dtype=np.int64)
+    )
     for part, content in zip(parts, _content_hashes(table, sizes), strict=True):
         part["fingerprint"] ^= content
         part["identity"] = part["identity"] or digest(part["fingerprint"], size=8)
     return Catalog(files, pa.Table.from_pylist(parts, PARTS), table)
 
 
-def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], list[Trial]]:
+def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], pa.StructArray]:
     source = Source(Path(found.file), found.data, hurry=found.hurry)
     # A second write within one tick of the file system's clock would leave the stamp as it is.
     tick = 2 if found.modified.is_integer() else 0.02
@@ -79,16 +73,20 @@ def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], list[Trial]]:
         name, runs = formats.read(source)
         if not runs:
             raise NotAResult(f"{name} results without any trials")
-        checked = [adapter(list[Trial]).validate_python(run.trials) for run in runs]
+        checked = [
+            run.trials if run.validated else adapter(list[Trial]).validate_python(run.trials) for run in runs
+        ]
+        trials = pa.array([trial for rows in checked for trial in rows], _ROW)
         tasks = _task_sets(runs)
         parts = [_part(run, name, found, number, tasks[number]) for number, run in enumerate(runs)]
+        for part in parts:  # Text that Arrow cannot hold must fail here, with its own file.
+            (part["label"] + part["suite_name"] + part["task_set"]).encode()
     except NotAResult as verdict:
-        return file._replace(status="not a result", message=scrub(str(verdict))), [], []
+        return file._replace(status="not a result", message=scrub(str(verdict))), [], _NO_TRIALS
     except Exception as error:  # One bad file must never hide another, whatever it does to a reader.
         # A lock, a network fault or a lack of memory can pass while the file stays as it is.
         stamp = "" if isinstance(error, OSError | MemoryError) else stamp
-        return file._replace(stamp=stamp, status="problem", message=explain(error)), [], []
-    trials = [trial for rows in checked for trial in rows]
+        return file._replace(stamp=stamp, status="problem", message=explain(error)), [], _NO_TRIALS
     return (
         file._replace(parts=len(parts), trials=len(trials), format=name, hurried=source.hurried),
         parts,
@@ -220,13 +218,8 @@ def digest(*parts: object, size: int = 6) -> str:
     return blake2b(ascii(parts).encode(), digest_size=size).hexdigest()
 
 
-def _trial_table(trials: list[Trial], part_sizes: np.ndarray, file_sizes: np.ndarray) -> pa.Table:
-    used = set().union(*trials)
-    kinds = {field.name: pa.string() if field.name in TEXTS else field.type for field in TRIALS}
-    rows = pa.array(trials, pa.struct({name: kind for name, kind in kinds.items() if name in used}))
-    columns = {
-        name: rows.field(name) if name in used else blank(kind, len(trials)) for name, kind in kinds.items()
-    }
+def _trial_table(trials: pa.StructArray, part_sizes: np.ndarray, file_sizes: np.ndarray) -> pa.Table:
+    columns = {name: trials.field(name) for name in TRIALS.names}
     position = np.arange(len(trials)) - np.repeat(np.cumsum(file_sizes) - file_sizes, file_sizes)
     columns["item"] = pc.coalesce(columns["item"], pa.array(position, pa.int32()))
     task = pc.fill_null(columns["task"].dictionary_encode().indices, -1).to_numpy()
@@ -238,10 +231,10 @@ def _trial_table(trials: list[Trial], part_sizes: np.ndarray, file_sizes: np.nda
     columns |= {name: _scrubbed(columns[name]) for name in ("category", "failed_expectations")}
     # Dividing by a time far below a nanosecond would give infinity.
     columns["wall_ms"] = pc.if_else(pc.less(columns["wall_ms"], 1e-9), 0.0, columns["wall_ms"])
-    for name in _TIMES if "replay" in used else ():
+    for name in _TIMES if columns["replay"].null_count < len(trials) else ():
         columns[name] = pc.if_else(pc.fill_null(columns["replay"], False), None, columns[name])
     texts = {name: columns[name].dictionary_encode() for name in TEXTS}
-    return pa.table(columns | texts, schema=TRIALS)
+    return compact(pa.table(columns | texts, schema=TRIALS))
 
 
 def _scrubbed(column: pa.Array, most: int | None = None) -> pa.Array:

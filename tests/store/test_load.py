@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -82,7 +83,7 @@ def test_the_transcript_of_a_changed_or_missing_file_is_not_guessed(tmp_path):
 
 
 def test_partial_snapshots_come_newest_first_and_say_what_is_left(tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "_BATCH_FILES", 2)
+    monkeypatch.setattr("evalcore.store.batches.BATCH_FILES", 2)
     for age, name in enumerate("cadbe"):
         aged(write(tmp_path / f"{name}.json", record(name, "P")), 10 + age)
     told = []
@@ -118,7 +119,7 @@ def change(folder, rng, pool):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_sequence_of_changes_ends_equal_to_a_fresh_load(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(loading, "_BATCH_FILES", 4)
+    monkeypatch.setattr("evalcore.store.batches.BATCH_FILES", 4)
     rng, latest = random.Random(seed), None
     runs = [record(m, p, temperature=t) for m in "ab" for p, t in (("PF", 0), ("PU", 1), ("PPF", 0))]
     pool = all_samples() | {f"runs/{i}.json": encode(run) for i, run in enumerate(runs)}
@@ -140,3 +141,32 @@ def test_a_record_named_after_a_relative_model_path_is_not_a_hidden_file(tmp_pat
     results = evalcore.load(tmp_path)
 
     assert (results.runs["path"].tolist(), results.files) == ([".-m.gguf_20260301-120000.json"], 1)
+
+
+def test_workers_read_what_one_process_would(tmp_path, monkeypatch):
+    monkeypatch.setattr("evalcore.store.batches.BATCH_FILES", 2)
+    monkeypatch.setattr("evalcore.store.batches.WORKER_BYTES", 1)
+    write_all(tmp_path, [*repeats("a", *["PFU"] * 11), {"not": "a result"}])
+    read_here = files_read(monkeypatch)
+
+    # Holding this process up leaves batches for the worker.
+    results = evalcore.load(tmp_path, workers=1, progress=lambda *_: time.sleep(0.05))
+
+    assert len(read_here) < 12
+    assert state(results) == state(fresh(tmp_path))
+
+
+def test_in_a_hurry_scores_come_first_and_first_call_times_after(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "_HURRY_FILES", 0)
+    (tmp_path / "log.eval").write_bytes(all_samples()["inspect/log.eval"])
+    aged(tmp_path / "log.eval")
+    whole = fresh(tmp_path)
+
+    *_, first = loading.snapshots((tmp_path,), None, partial=True)
+    *_, second = loading.snapshots((tmp_path,), first, partial=True)
+
+    timed = [r.trials["time_to_first_tool_call_ms"].count() for r in (first, whole)]
+    assert (first.pending, first.refining, timed[0] < timed[1]) == (0, 1, True)
+    assert first.trials["passed"].equals(whole.trials["passed"])
+    assert (second.refining, state(second)) == (0, state(whole))
+    assert state(evalcore.load(tmp_path, first)) == state(whole)

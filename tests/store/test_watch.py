@@ -122,7 +122,7 @@ def test_a_single_file_can_be_followed(tmp_path):
 
 
 def test_a_burst_ends_equal_to_a_fresh_load(tmp_path, monkeypatch):
-    monkeypatch.setattr(load, "_BATCH_FILES", 40)
+    monkeypatch.setattr("evalcore.store.batches.BATCH_FILES", 40)
     with Watcher(tmp_path) as watcher:
         for model in "abc":
             write_all(tmp_path / model, repeats(model, *["PFU"] * 100))
