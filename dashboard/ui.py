@@ -16,7 +16,7 @@ from evalcore.views.blocks import Notice
 from screens import compare, health, history, latency, overview, runs, tasks, trial
 
 HERE = Path(__file__).parent
-POLL_S = 0.3
+POLL_S = 0.25
 SCREENS = {
     "Overview": (overview, "leaderboard"),
     "Compare": (compare, "compare_arrows"),

@@ -134,6 +134,7 @@ def test_any_sequence_of_changes_ends_equal_to_a_fresh_load(tmp_path, monkeypatc
 
         assert state(indexed) == state(latest) == state(fresh(tmp_path))
 
+
 def test_a_record_named_after_a_relative_model_path_is_not_a_hidden_file(tmp_path):
     for name in (".-m.gguf_20260301-120000.json", "._m_20260301-120000.json", ".draft.json"):
         write(tmp_path / name, record("./m.gguf", "PF"))
