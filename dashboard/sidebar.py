@@ -12,7 +12,7 @@ import address
 import draw
 import guard
 import live
-from evalcore.analysis.scores import COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights
+from evalcore.analysis.axes import COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights
 from evalcore.results import Results, remembered
 from evalcore.views import units
 from evalcore.views.blocks import Notice

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evalcore.analysis.axes import Weights as Weights
     from evalcore.analysis.compare import Comparison as Comparison
     from evalcore.analysis.compare import compare as compare
-    from evalcore.analysis.scores import Weights as Weights
     from evalcore.analysis.scores import arm_scores as arm_scores
     from evalcore.analysis.scores import score_arms as score_arms
     from evalcore.recording.cases import Case as Case
@@ -62,7 +62,7 @@ _HOMES = {
     "TransportError": "recording.failures",
     "TrialHandle": "recording.trial",
     "Watcher": "store.watch",
-    "Weights": "analysis.scores",
+    "Weights": "analysis.axes",
     "arm_scores": "analysis.scores",
     "compare": "analysis.compare",
     "load": "store.load",

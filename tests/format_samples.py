@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import evalcore
 from builders import lost, outcome, record
-from evalcore.analysis.scores import records
+from evalcore.analysis.frames import records
 from evalcore.schema import GENERATED
 from evalcore.store.detail import read_detail
 

@@ -5,7 +5,7 @@ import random
 from contextlib import suppress
 
 import evalcore
-from evalcore.analysis.scores import records
+from evalcore.analysis.frames import records
 from evalcore.store.detail import read_detail
 from format_samples import all_samples, encode, inspect_log, inspect_members, inspect_sample, lines, zipped
 

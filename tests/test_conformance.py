@@ -7,8 +7,10 @@ import pytest
 
 import evalcore
 from builders import record, results_of
+from evalcore.analysis.axes import DEFAULT_WEIGHTS, Weights
+from evalcore.analysis.frames import records
 from evalcore.analysis.producer import other_weights, producer_delta
-from evalcore.analysis.scores import DEFAULT_WEIGHTS, Weights, arm_scores, records
+from evalcore.analysis.scores import arm_scores
 from evalcore.formats.gglib import checks
 from evalcore.formats.gglib.models import Report, Result, Tune
 from format_samples import gglib_result, only_arm

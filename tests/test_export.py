@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from builders import lost, outcome, record, results_of, write_all
 from evalcore import load, score_arms
-from evalcore.analysis.scores import records
+from evalcore.analysis.frames import records
 from evalcore.store.load import load_documents
 from evalcore.views.export import csv_bytes, export_trials
 

@@ -5,7 +5,7 @@ import streamlit as st
 
 import address
 import draw
-from evalcore.analysis.scores import records
+from evalcore.analysis.frames import records
 from evalcore.analysis.trials import find_trial, neighbours, of_task, trial_id
 from evalcore.results import Results
 from evalcore.store.detail import read_detail

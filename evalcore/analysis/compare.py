@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis import paired
+from evalcore.analysis.axes import AXES, COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights
 from evalcore.analysis.intervals import CONFIDENCE
 from evalcore.analysis.paired import Interval
-from evalcore.analysis.scores import AXES, COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights
 from evalcore.analysis.sides import SelectionError, Side, choose, within
 from evalcore.results import Results
 

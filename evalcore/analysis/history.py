@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr, stdtr
 
-from evalcore.analysis.intervals import median_intervals, rate_intervals, renumber
+from evalcore.analysis.groups import renumber
+from evalcore.analysis.intervals import median_intervals, rate_intervals
 from evalcore.results import Results, remembered
 
 # Every arm is looked at, again and again, so the bar is higher than for a comparison that was asked for.
@@ -191,3 +192,22 @@ def best_runs(results: Results) -> Results:
     rate = runs["task_completion"].where(2 * runs["unmeasured"] <= runs["trials"])
     best = runs.assign(rate=rate).sort_values("rate", kind="stable", na_position="first")
     return results.narrow(~best["arm"].duplicated(keep="last").sort_index())
+
+
+@remembered
+def repeat_rates(results: Results) -> pd.DataFrame:
+    """One row per repeat of a single arm that graded anything: its `seed`, last `run`, counts and `rate`."""
+    trials = results.columns("repeat", "passed")
+    repeat, passed = trials["repeat"].to_numpy(np.intp), trials["passed"]
+    passes, graded = (
+        np.bincount(repeat, flag) for flag in (passed.to_numpy(bool, na_value=False), passed.notna())
+    )
+    last = np.zeros(len(graded), dtype=int)
+    last[repeat] = trials.index
+    has = graded > 0
+    counts = {
+        "passes": passes[has].astype(int),
+        "graded": graded[has].astype(int),
+        "rate": passes[has] / graded[has],
+    }
+    return results.at(last[has], "repeat", "seed", "run").assign(**counts)

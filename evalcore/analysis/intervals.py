@@ -4,29 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, ndtri, stdtrit
 
+from evalcore.analysis.groups import cells
+
 CONFIDENCE = 0.95
 UPPER = (1 + CONFIDENCE) / 2
-
-
-def renumber(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The codes counted from 0 without gaps, and the code that each number stands for."""
-    used = np.bincount(codes) > 0
-    return (np.cumsum(used) - 1).take(codes), np.flatnonzero(used)
-
-
-def cells(group: np.ndarray, code: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the pairs of a group and a code of -1 or more: each row's pair, and each pair's group.
-
-    Some pairs may have no row.
-    """
-    width, groups = int(code.max(initial=0)) + 2, int(group.max(initial=0)) + 1
-    key = group * np.int64(width)
-    key += code
-    key += 1
-    if width * groups <= len(key):
-        return key, np.repeat(np.arange(groups), width)
-    cell, keys = pd.factorize(key)
-    return cell, keys // width
 
 
 @np.errstate(invalid="ignore", divide="ignore")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evalcore.analysis.scores import TIMES
+from evalcore.analysis.axes import TIMES
 from evalcore.results import Results, remembered
 
 FEW = 300

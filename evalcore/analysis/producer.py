@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.analysis.scores import COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights, composite, score_arms
+from evalcore.analysis.axes import COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights, composite
+from evalcore.analysis.scores import score_arms
 from evalcore.results import Results, remembered
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalcore.analysis.axes import GUARDS, loop_free
 from evalcore.analysis.paired import Sample
-from evalcore.analysis.scores import GUARDS, loop_free
 from evalcore.results import Results, remembered
 
 _LISTED = 12

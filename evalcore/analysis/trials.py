@@ -6,7 +6,7 @@ from zlib import crc32
 
 import pandas as pd
 
-from evalcore.analysis.scores import records
+from evalcore.analysis.frames import records
 from evalcore.results import Results
 
 

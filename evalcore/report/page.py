@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from evalcore.analysis.scores import DEFAULT_WEIGHTS, Weights
+from evalcore.analysis.axes import DEFAULT_WEIGHTS, Weights
 from evalcore.files import replacing
 from evalcore.report.sections import Sections
 from evalcore.results import Results

@@ -8,9 +8,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from evalcore.analysis import history as run_history
+from evalcore.analysis.axes import Weights
 from evalcore.analysis.compare import compare_sides
+from evalcore.analysis.frames import records
 from evalcore.analysis.latency import recorded_times
-from evalcore.analysis.scores import Weights, records
 from evalcore.analysis.sides import side_of
 from evalcore.analysis.tasks import task_grid
 from evalcore.results import Results

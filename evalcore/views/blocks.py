@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from evalcore.analysis.scores import records
+from evalcore.analysis.frames import records
 from evalcore.views import units
 from evalcore.views.metrics import METRICS
 

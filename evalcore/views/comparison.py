@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis import tasks as task_analysis
+from evalcore.analysis.axes import AXES, Weights
 from evalcore.analysis.compare import RATIOS, Comparison, compare_sides, config_differences, metrics_of
+from evalcore.analysis.frames import records
+from evalcore.analysis.history import repeat_rates
 from evalcore.analysis.producer import producer_delta
-from evalcore.analysis.scores import AXES, Weights, records, repeat_rates
 from evalcore.analysis.sides import Side
 from evalcore.analysis.trials import trial_ids
 from evalcore.views import charts, flags, overview, units

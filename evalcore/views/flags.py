@@ -5,8 +5,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from evalcore.analysis import health
+from evalcore.analysis.axes import DEFAULT_WEIGHTS, Weights
+from evalcore.analysis.frames import records
 from evalcore.analysis.producer import other_weights
-from evalcore.analysis.scores import DEFAULT_WEIGHTS, Weights, records
 from evalcore.results import Results, remembered
 from evalcore.schema import Note
 from evalcore.views import units

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis import history
+from evalcore.analysis.frames import records
 from evalcore.analysis.latency import recorded_times
-from evalcore.analysis.scores import records
 from evalcore.analysis.sides import latest_against_week, side_of
 from evalcore.results import Results, remembered
 from evalcore.views import charts, units, verdicts

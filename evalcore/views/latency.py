@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalcore.analysis.frames import records
 from evalcore.analysis.latency import FEW, SLOW, WIDE_GAP, Distribution, distribution
-from evalcore.analysis.scores import records
 from evalcore.analysis.trials import trial_id
 from evalcore.results import Results
 from evalcore.views import charts, flags, units

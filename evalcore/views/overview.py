@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from evalcore.analysis import history
+from evalcore.analysis.axes import COMPOSITE_AXES, DEFAULT_WEIGHTS, TIMES, Weights
 from evalcore.analysis.compare import compare_sides
-from evalcore.analysis.scores import COMPOSITE_AXES, DEFAULT_WEIGHTS, TIMES, Weights, records, score_arms
+from evalcore.analysis.frames import records
+from evalcore.analysis.scores import score_arms
 from evalcore.analysis.sides import side_of
 from evalcore.results import Results, remembered
 from evalcore.views import charts, flags, units, verdicts
@@ -191,7 +193,7 @@ def table(scores: pd.DataFrame, name: str) -> Table:
             note=lambda row: f"{row['unmeasured_runs']:,} unmeasured" if row["unmeasured_runs"] else "",
             also=["runs", "measured_runs", "unmeasured_runs", "passed_runs", "transport_retries"],
         ),
-        metric_column("seeds"),
+        metric_column("seeds", note=_measured_seeds, also=["measured_seeds"]),
         metric_column("mean_score", note=lambda row: _interval(row, "score")),
         metric_column("tool_accuracy"),
         metric_column(
@@ -222,6 +224,10 @@ _RANK_HELP = (
     "By pass rate. Neighbours are often within noise: Compare gives a verdict. Not ranked: empty columns, arms "
     "with scores only, and arms that lost over half their trials or tried under half the tasks."
 )
+
+
+def _measured_seeds(row: Row) -> str:
+    return f"{row['measured_seeds']:,} measured" if 0 < (row["measured_seeds"] or 0) < row["seeds"] else ""
 
 
 def _per_trial(row: Row) -> str:

@@ -6,8 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from evalcore.analysis.axes import TIMES, Weights
+from evalcore.analysis.frames import records
 from evalcore.analysis.history import run_rates
-from evalcore.analysis.scores import TIMES, Weights, records, score_arms
+from evalcore.analysis.scores import score_arms
 from evalcore.analysis.trials import trial_id
 from evalcore.results import Results
 from evalcore.views import flags, units

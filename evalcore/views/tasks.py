@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis import tasks as analysis
-from evalcore.analysis.scores import records
+from evalcore.analysis.frames import records
 from evalcore.analysis.sides import Side
 from evalcore.analysis.tasks import KINDS, TaskGrid
 from evalcore.analysis.trials import trial_id

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from evalcore.analysis.scores import DEFAULT_WEIGHTS, Weights
+from evalcore.analysis.axes import DEFAULT_WEIGHTS, Weights
 from evalcore.results import Results
 from evalcore.views import flags, overview, units
 from evalcore.views.blocks import Block, Cell, Column, Heading, Notice, Table

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from evalcore.analysis.scores import TIMES
+from evalcore.analysis.axes import TIMES
 from evalcore.schema import Detail
 from evalcore.views import conversation, units
 from evalcore.views.blocks import Notice, Part, Row, colour, url

@@ -169,3 +169,18 @@ def test_a_snapshot_is_freed_at_once_whatever_was_computed_from_it():
     finally:
         gc.enable()
     assert score_arms(pickle.loads(pickle.dumps(kept)))["task_completion"].tolist() == [3 / 4]
+
+
+def test_a_run_that_measured_nothing_is_a_seed_but_not_a_measured_one():
+    (row,) = score_arms(results_of(*repeats("a", "PF", "UU", "PU"))).itertuples()
+
+    assert (row.seeds, row.measured_seeds) == (3, 2)
+
+
+def test_two_threads_give_the_same_scores(monkeypatch):
+    documents = [*repeats("a", "PFU", "PPF"), record("b", "UFF")]
+    alone = score_arms(results_of(*documents))
+
+    monkeypatch.setattr("evalcore.analysis.groups.THREADED_TRIALS", 0)
+
+    pd.testing.assert_frame_equal(score_arms(results_of(*documents)), alone)

@@ -1,0 +1,72 @@
+"""Options and steps that several commands share."""
+
+import gc
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from evalcore import locations
+
+if TYPE_CHECKING:
+    from evalcore.analysis.axes import Weights
+    from evalcore.results import Results
+
+_EXISTING = click.Path(exists=True, path_type=Path)
+paths_argument = click.argument("paths", nargs=-1, type=_EXISTING, metavar="[PATH]...")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+weights_option = click.option(
+    "--weights",
+    default="0.4,0.3,0.2",
+    show_default=True,
+    metavar="T,L,P",
+    help="What tool accuracy, loop avoidance and passing weigh in the composite.",
+)
+
+
+def load_paths(paths: Sequence[Path]) -> "Results":
+    # Loading makes many objects and no garbage, so looking for some only costs time.
+    gc.disable()
+    from evalcore.store.load import load
+
+    if not paths:
+        if (default := locations.default_results()) is None or not default.exists():
+            raise click.UsageError("give a PATH: $EVALCORE_RESULTS names none, and there is no ./results")
+        paths = [default]
+    workers = min(3, (os.cpu_count() or 1) - 1)
+    try:
+        if not sys.stderr.isatty():
+            return load(paths, workers=workers)
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("Reading results", total=None)
+            return load(
+                paths,
+                workers=workers,
+                progress=lambda done, total: bar.update(task, completed=done, total=total),
+            )
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def parse_weights(text: str) -> "Weights":
+    from evalcore.analysis.axes import Weights
+
+    try:
+        tool, loop, passing = map(float, text.split(","))
+        return Weights(tool, loop, passing)
+    except ValueError:
+        raise click.BadParameter(
+            "give three weights of 0 or more, such as 0.4,0.3,0.2", param_hint="--weights"
+        ) from None
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False))
