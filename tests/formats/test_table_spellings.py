@@ -134,3 +134,23 @@ def test_no_table_surprises_the_reader(rows):
         "t.tsv": "".join("\t".join(map(str, line)) + "\n" for line in sheet).encode(),
     }
     assert [p for p in load_documents(documents).problems if "unexpected content" in p.message] == []
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "401 Unauthorized",
+        "504 Deadline Exceeded",
+        "The read operation timed out",
+        "litellm.Timeout: timed out",
+        "Tokens per minute limit exceeded",
+        "ThrottlingException",
+    ],
+)
+@pytest.mark.parametrize("other", ["wrong answer", "2 tests failed", "137"])
+def test_an_outage_is_unmeasured_whatever_else_its_column_holds(error, other):
+    sheet = f"model,task,passed,error\nm,a,true,\nm,b,false,{error}\nm,c,false,{other}\n"
+
+    trials = load_documents({"sheet.csv": sheet.encode()}).trials
+
+    assert trials["unmeasured"].notna().tolist() == [False, True, False]

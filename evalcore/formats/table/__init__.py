@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from evalcore.formats.source import NotAResult, Source, Unreadable
-from evalcore.formats.table.cells import Cells, stated
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.delimited import names_trials, read_delimited
 from evalcore.formats.table.exported import MARKS, read_export
 from evalcore.formats.table.grid import Grid
@@ -14,6 +14,7 @@ from evalcore.formats.table.options import FILE, Ambiguous, Options, advice, opt
 from evalcore.formats.table.records import read_json, read_parquet
 from evalcore.formats.table.rows import trial_rows
 from evalcore.formats.table.runs import runs_of
+from evalcore.formats.table.spelling import stated
 from evalcore.schema import Detail, Run
 
 NAME = "table"

@@ -13,40 +13,12 @@ from evalcore.formats.source import Unreadable
 from evalcore.formats.table.grid import Grid
 from evalcore.formats.table.names import UNITS, meaning, unit_of
 from evalcore.formats.table.options import Ambiguous, Options, listed
+from evalcore.formats.table.spelling import EITHER, FLAGS, NUMBER, mark_in, only_mark, squeezed, stated, text
 from evalcore.schema import YEAR_MS
 
 T = TypeVar("T")
 
-_BLANK = {"-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "<na>", "nat", "null", "none", "nil", "\\n"}
-_TRUE = """true t yes y 1 100% on x ✓ ✔ ✅ ☑ pass passed correct success succeeded
-    successful ok resolved solved wahr vrai verdadero verdadeiro vero waar sant prawda истина
-    ja oui sí si sim да 是"""
-_FALSE = """false f no n 0 0% off ✗ ✘ ❌ ☐ fail failed failure incorrect wrong unresolved
-    unsolved falsch faux falso onwaar falskt fałsz ложь nein non não nee нет 否"""
-_FLAGS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
-_NUMBER = re.compile(r"(?:us)?\$?([-+]?[\d.,]*\d[.,]?(?:e[-+]?\d+)?)(%|\$|usd|[a-zµμ]*)")
-_PLAIN = re.compile(r"[-+]?\d*\.?\d+(?:e[-+]?\d+)?|\d+\.")
-_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
-_SPELLINGS = {
-    ".": re.compile(r"[-+]?(?:\d{1,3}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:e[-+]?\d+)?"),
-    ",": re.compile(r"[-+]?(?:\d{1,3}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[-+]?\d+)?"),
-}
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:[.,]\d+)?)")
-
-
-def text(cell: Any) -> str | None:
-    """The cell as a name, the same whether the file has it as a number or as text. `None` if it is empty."""
-    if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff") or None
-    if cell is None or cell != cell:
-        return None
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-
-
-def stated(cell: Any) -> str | None:
-    """The cell's text, unless that is one of the ways to write "nothing"."""
-    found = text(cell)
-    return None if found is None or found.lower() in _BLANK else found
 
 
 class Cells:
@@ -54,7 +26,7 @@ class Cells:
 
     def __init__(self, grid: Grid, options: Options) -> None:
         self.grid, self.options, self.size = grid, options, len(grid.rows)
-        self._flags = _FLAGS | {word.lower(): True for word in options.true_values}
+        self._flags = FLAGS | {word.lower(): True for word in options.true_values}
         self._flags |= {word.lower(): False for word in options.false_values}
         self._distinct: dict[str, list[Any]] = {}
         self._own_marks: dict[str, str | None] = {}
@@ -112,7 +84,7 @@ class Cells:
         return self.each(name, read)
 
     def is_number(self, cell: Any) -> bool:
-        return bool(_NUMBER.fullmatch(_squeezed(cell)))
+        return bool(NUMBER.fullmatch(squeezed(cell)))
 
     def numbers(self, name: str, highest: float = 1e300) -> list[float | None]:
         """Numbers from 0 up. A percentage is a share, and true and false are 1 and 0."""
@@ -132,11 +104,11 @@ class Cells:
         padded = all(str(cell).endswith((".000", ",000")) for cell in self.distinct(name) if stated(cell))
 
         def read(cell: Any) -> int | None:
-            digits = str(cell) if str(cell).isdecimal() else _squeezed(cell)
+            digits = str(cell) if str(cell).isdecimal() else squeezed(cell)
             value: float | None
             if digits.removeprefix("-").isdecimal() and len(digits) < 30:
                 value = int(digits)
-            elif isinstance(cell, str) and _EITHER.fullmatch(digits) and not padded:
+            elif isinstance(cell, str) and EITHER.fullmatch(digits) and not padded:
                 value = int(re.sub("[.,]", "", digits))
             elif (value := self._number(name, cell, bare=True)[0]) is None:
                 return None
@@ -194,24 +166,24 @@ class Cells:
         """The cell's number, and whatever is written after it."""
         if stated(cell) is None:
             return None, ""
-        match = _NUMBER.fullmatch(_squeezed(cell))
+        match = NUMBER.fullmatch(squeezed(cell))
         if match is None or (bare and match[2]):
             raise ValueError("is not a number")
         digits = match[1]
         if not isinstance(cell, str):
             return float(cell), ""
-        if either := _EITHER.fullmatch(digits):
+        if either := EITHER.fullmatch(digits):
             usual = "." if either[1] == "." and self.grid.delimiter != ";" else None
             if (mark := self.options.decimal or self._own_mark(name) or self._mark or usual) is None:
                 doubt = "may have three decimals or a separator of thousands"
                 raise Ambiguous(doubt, f'or "{",."[either[1] == ","]}"', decimal=either[1])
-        elif (mark := _mark_in(digits)) is None:
+        elif (mark := mark_in(digits)) is None:
             raise ValueError("is not a number")
         return float(digits.replace(",."[mark == ","], "").replace(",", ".")), match[2]
 
     def _own_mark(self, name: str) -> str | None:
         if name not in self._own_marks:
-            self._own_marks[name] = _only_mark(self.distinct(name))
+            self._own_marks[name] = only_mark(self.distinct(name))
         return self._own_marks[name]
 
     @cached_property
@@ -219,27 +191,7 @@ class Cells:
         """The decimal mark that the file's measurements agree on."""
         roles = ("score", "cost_usd", "setting")
         names = [name for name in self.grid.columns if meaning(name).unit or meaning(name).role in roles]
-        return self.options.decimal or _only_mark([c for n in names for c in self.grid.columns[n][:500]])
-
-
-def _squeezed(cell: Any) -> str:
-    written = unicodedata.normalize("NFKC", (text(cell) or "")[:400])
-    return re.sub(r"[\s'’_]", "", written.lower()).replace("−", "-")
-
-
-def _mark_in(digits: str) -> str | None:
-    if _PLAIN.fullmatch(digits):
-        return "."
-    if digits.count(",") == 1 and "." not in digits:
-        return ","
-    return next((mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(digits)), None)
-
-
-def _only_mark(cells: list[Any]) -> str | None:
-    matches = (_NUMBER.fullmatch(_squeezed(cell)) for cell in cells if isinstance(cell, str))
-    telling = (m[1] for m in matches if m and re.search("[.,]", m[1]) and not _EITHER.fullmatch(m[1]))
-    marks = set(map(_mark_in, telling)) - {None}
-    return marks.pop() if len(marks) == 1 else None
+        return self.options.decimal or only_mark([c for n in names for c in self.grid.columns[n][:500]])
 
 
 def _within(value: float | None, highest: float) -> float | None:

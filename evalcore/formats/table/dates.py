@@ -8,8 +8,9 @@ from typing import Any
 
 from dateutil import parser  # type: ignore[import-untyped]
 
-from evalcore.formats.table.cells import Cells, stated
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.options import Ambiguous
+from evalcore.formats.table.spelling import stated
 
 _NUMERIC_DAY = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?![\d:])")
 _TIME = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?!\d)\s*(?:([ap])\.?m\b\.?)?", re.I)

@@ -8,9 +8,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from evalcore.formats.causes import cause_of
-from evalcore.formats.table.cells import Cells, stated
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.dates import moments
 from evalcore.formats.table.runs import measurements, trials_of
+from evalcore.formats.table.spelling import stated
 from evalcore.schema import Note, Run, Trial
 
 _TEXTS = ("task", "category", "error", "failed_expectations")

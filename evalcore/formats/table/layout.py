@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalcore.formats.source import Unreadable
-from evalcore.formats.table.cells import Cells, stated, text
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.names import (
     IDENTITY,
     OUTCOMES,
@@ -20,6 +20,7 @@ from evalcore.formats.table.names import (
 )
 from evalcore.formats.table.options import Ambiguous, listed
 from evalcore.formats.table.pooling import Pools, codes, groups, kinds
+from evalcore.formats.table.spelling import stated, text
 from evalcore.redact import is_secret, scrub
 
 _LONGEST_NAME = 80

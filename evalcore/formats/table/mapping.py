@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 
 from evalcore.formats.source import Unreadable
-from evalcore.formats.table.cells import Cells, stated, text
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.dates import is_date
 from evalcore.formats.table.grid import Grid
 from evalcore.formats.table.mishaps import is_mishap
 from evalcore.formats.table.names import IDENTITY, TIMES, Roles, meaning, words
 from evalcore.formats.table.options import FILE, Ambiguous, Options, listed
+from evalcore.formats.table.spelling import stated, text
 from evalcore.redact import is_secret
 
 _SEVERAL = (*IDENTITY, "repeat", "error", "status", "summary", "input", "output")
+_TALLY = re.compile(r"(?i)[-+]?[\d.,]+(e[-+]?\d+)? ?(%|errors?)?")
 _ANY_WILL_DO = ("category", "started", "iterations")
 
 
@@ -51,8 +53,11 @@ def fits(cells: Cells, role: str, name: str) -> bool:
         return not values or any(cells.flag(v) is not None or re.search(r"\d", str(v)[:12]) for v in values)
     if role == "error":
         codes = r"[45]\d\d|0" if words(name)[-1] == "errors" else r"[45]\d\d|0|-?1"
-        numbers = [text(value) or "" for value in values if cells.is_number(value)]
-        return "code" in words(name) or all(re.fullmatch(codes, number) for number in numbers)
+        said = [text(value) or "" for value in values]
+        numbers = list(filter(_TALLY.fullmatch, said))
+        # A message can start with a number, as "401 Unauthorized" does, or stand among bare exit codes.
+        worded = any(cells.flag(value) is None and not _TALLY.fullmatch(value) for value in said)
+        return worded or "code" in words(name) or all(re.fullmatch(codes, number) for number in numbers)
     return bool(values) or role == "unmeasured"
 
 

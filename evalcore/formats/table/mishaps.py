@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any, Literal
 
-from evalcore.formats.table.cells import text
 from evalcore.formats.table.options import Options
+from evalcore.formats.table.spelling import text
 
 Kind = Literal["measured", "outage", "unknown"]
 
@@ -16,6 +16,10 @@ _SIGNS: list[tuple[Kind, str]] = [
     ("measured", r"max[a-z]{0,4}.?(steps|turns|iter|tokens)|agent.?timeout"),
     ("outage", r"connect|\be(conn|timedout|notfound|ai_again|pipe)|unreachable|\bdns\b|name resolution"),
     ("outage", r"network|socket|\bssl|broken pipe|(read|request).?time|fetch failed|max retries"),
+    (
+        "outage",
+        r"read operation timed|litellm\.timeout|throttl|resource.?exhausted|usage limit|(tokens|requests) per min",
+    ),
     ("outage", r"rate.?limit|too many requests|quota|credit|overloaded|unavailable|gateway|server.?error"),
     ("outage", r"api.?(error|timeout|key|status)|unauthori[sz]ed|authenticat|outage|\binfra"),
     ("outage", r"(^|(http|status|code|error)\D{0,12})(40[1-48]|429|5[0-3]\d)\b(?!\s*(ms|s\b|sec|tok|step))"),

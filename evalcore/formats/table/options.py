@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from evalcore.formats.source import Source, Unreadable
 
 FILE = "evalcore.toml"
+_NOT_COLUMNS = ("true_values", "false_values", "unmeasured_errors", "measured_errors", "decimal", "encoding")
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
@@ -52,18 +53,10 @@ class Options(BaseModel, extra="forbid", frozen=True):
 
     def roles(self) -> dict[str, list[str]]:
         """The columns that the section names, by role."""
-        others = (
-            "true_values",
-            "false_values",
-            "unmeasured_errors",
-            "measured_errors",
-            "decimal",
-            "encoding",
-        )
         return {
             role: [name for name in ([value] if isinstance(value, str) else value) if name]
             for role, value in self
-            if role in self.model_fields_set and role not in others and isinstance(value, str | list)
+            if role in self.model_fields_set and role not in _NOT_COLUMNS and isinstance(value, str | list)
         }
 
     def plus(self, lines: dict[str, Any]) -> "Options":

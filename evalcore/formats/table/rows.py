@@ -3,11 +3,12 @@
 import re
 
 from evalcore.formats.source import NotAResult
-from evalcore.formats.table.cells import Cells, stated, text
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.grid import Grid
 from evalcore.formats.table.mapping import candidates, fits
 from evalcore.formats.table.names import OUTCOMES, TIMES, Roles, meaning, words
 from evalcore.formats.table.options import FILE, Options, listed
+from evalcore.formats.table.spelling import stated, text
 
 _TOTALS = re.compile(r"(?i)(?:((?:grand )?totals?)|sum|mean|average|avg|overall|summe|gesamt)\W*")
 _ABOUT_MODELS = {"arm", "model", "task", "input", "completion_tokens", "time_to_first_token"}

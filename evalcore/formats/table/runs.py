@@ -8,7 +8,7 @@ from typing import cast
 from evalcore.formats.common import mark_copies
 from evalcore.formats.paths import arm_name, place
 from evalcore.formats.source import NotAResult, Source
-from evalcore.formats.table.cells import Cells, text
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.dates import moments
 from evalcore.formats.table.grid import Columns
 from evalcore.formats.table.layout import Layout
@@ -16,6 +16,7 @@ from evalcore.formats.table.mapping import assign
 from evalcore.formats.table.names import TIMES, Roles
 from evalcore.formats.table.options import FILE
 from evalcore.formats.table.pooling import groups, kinds
+from evalcore.formats.table.spelling import text
 from evalcore.formats.table.unmeasured import outcomes
 from evalcore.formats.table.verdicts import endings
 from evalcore.schema import GENERATED, Run, Trial

@@ -3,11 +3,12 @@
 from typing import Any, cast, get_args
 
 from evalcore.formats.causes import cause_of
-from evalcore.formats.table.cells import Cells, stated
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.grid import Columns
 from evalcore.formats.table.mishaps import is_bare, kind_of
 from evalcore.formats.table.names import Roles
 from evalcore.formats.table.options import FILE, listed
+from evalcore.formats.table.spelling import stated
 from evalcore.formats.table.verdicts import Endings
 from evalcore.schema import Cause, Note
 

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from evalcore.formats.common import is_full
 from evalcore.formats.source import Unreadable
-from evalcore.formats.table.cells import Cells, stated, text
+from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.mishaps import is_mishap
 from evalcore.formats.table.names import Roles, meaning, words
 from evalcore.formats.table.options import FILE, Ambiguous, listed
+from evalcore.formats.table.spelling import stated, text
 from evalcore.schema import Note
 
 _GRADES = {"pass", "passed", "correct", "incorrect", "wrong", "resolved", "unresolved", "solved", "unsolved"}
