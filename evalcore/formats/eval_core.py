@@ -11,12 +11,14 @@ from typing import Annotated, Literal, NotRequired, Required, cast
 
 import numpy as np
 from annotated_types import Interval
-from pydantic import Field, OnErrorOmit, StrictBool, Tag
+from pydantic import Field, GetPydanticSchema, OnErrorOmit, Strict, StrictBool, Tag
+from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
+from evalcore import schema
 from evalcore.formats.causes import cause_of
 from evalcore.formats.source import Source, Unreadable
-from evalcore.schema import YEAR_MS, Cause, Count, Detail, Int64, Millis, Run, Share, Trial
+from evalcore.schema import YEAR_MS, Cause, Detail, Int64, Run, Trial
 
 NAME = "eval-core"
 FORMAT_VERSION = 1
@@ -25,7 +27,27 @@ _SIGNS_OF_REPLY = (
     *("time_to_first_token_ms", "time_to_first_tool_call_ms"),
 )
 
-Seconds = Annotated[int, Interval(ge=0, lt=YEAR_MS // 1000)]
+
+def _whole(most: int) -> GetPydanticSchema:
+    """Left to itself, pydantic reads `true` as 1. A strict integer would refuse 3.0 as well."""
+    either = core_schema.union_schema(
+        [
+            core_schema.int_schema(strict=True, ge=0, le=most),
+            core_schema.chain_schema(
+                [core_schema.float_schema(strict=True, ge=0, le=most), core_schema.int_schema()]
+            ),
+        ],
+        mode="left_to_right",
+        custom_error_type="whole_number",
+        custom_error_message=f"Input should be a whole number from 0 to {most:,}",
+    )
+    return GetPydanticSchema(lambda *_: either)
+
+
+Count = Annotated[int, _whole(2**31 - 1)]
+Seconds = Annotated[int, _whole(YEAR_MS // 1000 - 1)]
+Millis = Annotated[schema.Millis, Strict()]
+Share = Annotated[schema.Share, Strict()]
 
 
 class Latency(TypedDict):
@@ -49,7 +71,23 @@ class Reply(TypedDict):
     role: Literal["assistant"]
 
 
-class Outcome(TypedDict, total=False):
+class Measurements(TypedDict, total=False):
+    """Keys beyond the crate's, which a harness may add to an outcome."""
+
+    prompt_tokens: Count | None
+    seed: Int64 | None
+    category: str | None
+    time_to_first_token_ms: Millis | None
+    time_to_first_tool_call_ms: Millis | None
+    transport_retries: Count | None
+    tool_match_score: Share | None
+    iterations: Count | None
+    loop_detected: bool | None
+    stagnation_detected: bool | None
+    generated: Generated | None
+
+
+class Outcome(Measurements, total=False):
     """Keys take the names of the trial's columns as they are validated."""
 
     task: Required[Annotated[str, Field(validation_alias="name")]]
@@ -58,21 +96,10 @@ class Outcome(TypedDict, total=False):
     latency: Required[Annotated[_Object | tuple[Seconds, Count], Field(union_mode="left_to_right")]]
     tool_calls: Required[list[str]]
     completion_tokens: Annotated[Count | None, Field(validation_alias="tokens")]
-    prompt_tokens: Count | None
     final_text: str | None
     error: str | None
-    seed: Int64 | None
-    category: str | None
-    time_to_first_token_ms: Millis | None
-    time_to_first_tool_call_ms: Millis | None
     unmeasured: str | None
     unmeasured_cause: Cause | None
-    transport_retries: Count | None
-    tool_match_score: Share | None
-    iterations: Count | None
-    loop_detected: bool | None
-    stagnation_detected: bool | None
-    generated: Generated | None
 
 
 class StoredOutcome(Outcome, total=False):
@@ -107,8 +134,7 @@ def read(source: Source) -> list[Run] | None:
     if record.get("format_version", 1) > FORMAT_VERSION:
         raise Unreadable(f"format_version: {record['format_version']} needs a newer evalcore")
     report, kind = record["report"], record["backend"]
-    # The crate keeps a 32-bit float, so 0.7 and 0.699999988079071 are one setting.
-    temperature = None if report["temperature"] is None else float(str(np.float32(report["temperature"])))
+    temperature = None if report["temperature"] is None else as_float32(report["temperature"])
     trials = [_trial(outcome) for outcome in report["outcomes"]]
     _tell_apart(trials)
     run = Run(
@@ -130,6 +156,11 @@ def read(source: Source) -> list[Run] | None:
         validated=True,
     )
     return [run]
+
+
+def as_float32(temperature: float) -> float:
+    """The crate keeps a 32-bit float, so 0.7 and 0.699999988079071 are one setting."""
+    return float(str(np.float32(temperature)))
 
 
 def _damaged(source: Source) -> RunRecord | None:

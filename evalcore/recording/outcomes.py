@@ -7,33 +7,21 @@ from statistics import fmean
 from typing import Any, Literal, Unpack
 
 from pydantic import ConfigDict, validate_call
-from typing_extensions import TypedDict
 
 from evalcore.formats.causes import cause_of
-from evalcore.formats.eval_core import Generated
+from evalcore.formats.eval_core import Measurements
 from evalcore.recording.calling import call
 from evalcore.recording.expectations import Check, ToolExpectation, as_check, label_of
 from evalcore.recording.failures import describe
 from evalcore.recording.reply import Reply, tool_call
 from evalcore.recording.values import plain
-from evalcore.schema import Cause, Count, Int64, Millis, Share
+from evalcore.schema import Cause, Count, Millis
 
 
-class Extras(TypedDict, total=False):
+class Extras(Measurements, total=False):
     """Keys beyond the crate's. One that is `None` is left out."""
 
     instruction: str | None
-    seed: Int64 | None
-    category: str | None
-    time_to_first_token_ms: Millis | None
-    time_to_first_tool_call_ms: Millis | None
-    prompt_tokens: Count | None
-    transport_retries: Count | None
-    tool_match_score: Share | None
-    iterations: Count | None
-    loop_detected: bool | None
-    stagnation_detected: bool | None
-    generated: Generated | None
 
 
 @validate_call(config=ConfigDict(extra="forbid", hide_input_in_errors=True))
@@ -64,7 +52,8 @@ def outcome(
         transcript=plain(list(transcript)),
         tokens=tokens,
     )
-    replied = reply.reached_model or extras.get("time_to_first_token_ms") is not None
+    firsts = extras.get("time_to_first_token_ms"), extras.get("time_to_first_tool_call_ms")
+    replied = reply.reached_model or any(ms is not None for ms in firsts)
     if unmeasured is None and error is not None and not replied:
         unmeasured = cause_of(error)
     checks = [as_check(given) for given in expect or ()]

@@ -6,9 +6,7 @@ from datetime import datetime, timedelta
 from itertools import count
 from typing import Any
 
-import numpy as np
-
-from evalcore.formats.eval_core import FORMAT_VERSION
+from evalcore.formats.eval_core import FORMAT_VERSION, as_float32
 from evalcore.recording.meta import RunMeta
 from evalcore.recording.values import plain
 from evalcore.redact import HIDDEN, redact
@@ -31,7 +29,7 @@ def build_record(
         "system_prompt": meta.system_prompt,
         "report": {
             "outcomes": list(outcomes),
-            "temperature": float(str(np.float32(meta.temperature))),
+            "temperature": as_float32(meta.temperature),
             "backend": meta.backend,
             "system_prompt": meta.system_prompt,
         },

@@ -18,7 +18,12 @@ class ToolCall(NamedTuple):
 
 
 def tool_call(name: str, args: Any) -> ToolCall:
-    """A call with its own copy of the arguments. Chat APIs send them as the text of a JSON object."""
+    """A call with its own copy of the arguments.
+
+    Chat APIs send them as the text of a JSON object, and as no text at all for a tool that takes none.
+    """
+    if args is None or (isinstance(args, str) and not args):
+        args = {}
     if isinstance(args, str) and args.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):
             args = json.loads(args)
@@ -55,4 +60,4 @@ def calls_in(message: dict[str, Any]) -> list[ToolCall]:
     """The calls that a message in the OpenAI chat shape asks for."""
     listed = message.get("tool_calls")
     functions = [c.get("function") for c in listed if isinstance(c, dict)] if isinstance(listed, list) else []
-    return [tool_call(f.get("name", ""), f.get("arguments") or {}) for f in functions if isinstance(f, dict)]
+    return [tool_call(f.get("name", ""), f.get("arguments")) for f in functions if isinstance(f, dict)]

@@ -47,7 +47,7 @@ class TrialHandle:
 
         Calls that follow one assistant message or usage report are one turn; without those, each is a turn.
         """
-        log, call = self._open_log(), tool_call(name, {} if args is None else args)
+        log, call = self._open_log(), tool_call(name, args)
         if log.first_call_ms is None:
             log.first_call_ms = log.elapsed_ms()
         turn = [] if self._turn is None else self._turn

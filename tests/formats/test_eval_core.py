@@ -135,13 +135,16 @@ def test_an_unreadable_date_falls_back_on_the_other_and_then_on_the_file():
     [
         ({"passed": "yes"}, "passed: Input should be a valid boolean"),
         ({"name": 7}, "name: Input should be a valid string"),
-        ({"tokens": -1}, "tokens: Input should be greater than or equal to 0"),
-        ({"tokens": 2.5}, "tokens: Input should be a valid integer"),
-        ({"tokens": 10**30}, "tokens: Input should be less than"),
+        ({"tokens": -1}, "tokens: Input should be a whole number from 0"),
+        ({"tokens": True}, "tokens: Input should be a whole number from 0"),
+        ({"latency": {"secs": True, "nanos": 0}}, "latency.secs: Input should be a whole number from 0"),
+        ({"time_to_first_token_ms": True}, "time_to_first_token_ms: Input should be a valid number"),
+        ({"tokens": 2.5}, "tokens: Input should be a whole number from 0"),
+        ({"tokens": 10**30}, "tokens: Input should be a whole number from 0"),
         ({"seed": 2**63}, "seed: Input should be less than"),
         ({"latency": 1.5}, "latency: Input should be"),
-        ({"latency": {"secs": -1, "nanos": 0}}, "latency.secs: Input should be greater"),
-        ({"latency": {"secs": 10**12, "nanos": 0}}, "latency.secs: Input should be less"),
+        ({"latency": {"secs": -1, "nanos": 0}}, "latency.secs: Input should be a whole number from 0"),
+        ({"latency": {"secs": 10**12, "nanos": 0}}, "latency.secs: Input should be a whole number from 0"),
         ({"tool_match_score": 1.5}, "tool_match_score: Input should be less than or equal to 1"),
         ({"time_to_first_token_ms": float("inf")}, "time_to_first_token_ms: Input should be less"),
     ],
@@ -177,3 +180,7 @@ def test_the_detail_has_the_question_the_answer_and_the_expectations(tmp_path):
     shown = detail(results, 1)
     assert (shown.input, shown.output, shown.messages) == ("2+3?", "done", talk)
     assert shown.expectations == [("Right", False)]
+
+
+def test_a_count_may_be_written_as_a_whole_float():
+    assert column(results_of(record("m", [outcome("a", tokens=3.0)])), "completion_tokens") == [3]

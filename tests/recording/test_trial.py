@@ -199,3 +199,15 @@ def test_a_deep_message_stays_within_what_readers_take():
 @pytest.mark.parametrize("tokens", [-1, 1.5, 2**40])
 def test_an_impossible_usage_spoils_one_trial_not_the_record(tokens):
     assert run_one(lambda _, trial: trial.usage(tokens))["unmeasured_cause"] == "harness crashed"
+
+
+def test_a_call_streamed_without_arguments_has_none():
+    made = ec.outcome("a", wall_ms=1, tool_calls=[("now", "")], expect=[ec.CalledToolWith("now", {})])
+
+    assert (made["tool_calls"], made["passed"]) == (["now({})"], True)
+
+
+def test_an_error_after_a_first_tool_call_is_a_measured_failure():
+    made = ec.outcome("a", wall_ms=9, error="gave up", time_to_first_tool_call_ms=np.float32(4))
+
+    assert (made["unmeasured"], made["passed"], made["time_to_first_tool_call_ms"]) == (None, False, 4)
