@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from evalcore.formats import common, paths
 from evalcore.formats.common import Figure, Seconds
-from evalcore.formats.source import NotAResult, Source, adapter
+from evalcore.formats.source import BROKEN, NotAResult, Source, adapter
 from evalcore.schema import Count, Detail, Note, Run, Trial
 
 NAME = "llmperf"
@@ -78,7 +78,7 @@ def _partner(path: Path, endings: tuple[str, str], folders: tuple[str, str]) -> 
 def _summary(source: Source) -> tuple[Summary | None, dict[str, Any]]:
     """A broken summary is a problem of its own, and takes nothing from the requests."""
     if beside := source.beside(_partner(source.path, (_ROWS, _SUMMARY), ("individual", "summary"))):
-        with suppress(ValueError, OSError, RecursionError):
+        with suppress(*BROKEN):
             return adapter(Summary).validate_python(beside.json), beside.json
     return None, {}
 

@@ -36,6 +36,10 @@ class NotAResult(Exception):
     """The file holds no trials and is not meant to. The message says what it is."""
 
 
+BROKEN = (ValueError, OSError, RecursionError)
+"""What reading a bad file raises."""
+
+
 class Source:
     """One file. Its bytes and its JSON are read at most once, however many readers look at it."""
 

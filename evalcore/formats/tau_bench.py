@@ -7,7 +7,7 @@ from typing import Any, Required
 
 from typing_extensions import TypedDict
 
-from evalcore.formats import common, paths
+from evalcore.formats import chat, common, paths
 from evalcore.formats.causes import cause_of
 from evalcore.formats.common import Id, Reward
 from evalcore.formats.source import Source, adapter
@@ -111,10 +111,10 @@ def detail(source: Source, item: int) -> Detail:
     row = source.json[item]
     info = row["info"]
     return Detail(
-        input=(info.get("task") or {}).get("instruction"),
-        output=common.last_reply(row["traj"]),
+        input=chat.fields(info.get("task")).get("instruction"),
+        output=chat.last_reply(row["traj"]),
         error=info.get("traceback") or info.get("error"),
-        expectations=list(_expectations(info)),
+        expectations=list(_expectations(adapter(Info).validate_python(info))),
         messages=row["traj"],
         raw={key: value for key, value in row.items() if key != "traj"},
     )

@@ -196,3 +196,13 @@ def test_a_bad_row_is_a_problem_and_no_rows_are_not(tmp_path):
 
     assert [p.message.split(":")[0] for p in results.problems] == ["results.results.0.latencyMs"]
     assert [entry.path for entry in results.not_results] == ["none.json"]
+
+
+def test_numbers_saved_again_as_floats_leave_the_task_as_it_is(tmp_path):
+    def row(index, n):
+        test = {"assert": [{"type": "latency", "threshold": 50 * n}]}
+        return promptfoo_row(index=index, vars={"n": n, "rest": [{"m": n}]}, testCase=test)
+
+    whole, again, other = column(read(tmp_path, [row(0, 1), row(1, 1.0), row(2, 1.5)]), "task")
+
+    assert whole == again != other

@@ -9,9 +9,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from evalcore.formats import common, paths
+from evalcore.formats import chat, client, common, paths
 from evalcore.formats.harbor.models import AgentConfig, Config, Failure, Job, Result, Trajectory
-from evalcore.formats.source import NotAResult, Source, Unreadable, adapter, fingerprint
+from evalcore.formats.source import BROKEN, NotAResult, Source, Unreadable, adapter, fingerprint
 from evalcore.schema import Cause, Detail, Note, Run, Trial
 
 NAME = "Harbor"
@@ -27,7 +27,6 @@ _PROVIDER_FAULT = re.compile(
 )
 _NEVER_STARTED = {"EnvironmentStartTimeoutError", "AgentSetupTimeoutError", "SandboxBuildFailedError"}
 _NOT_GRADED = re.compile(r"Verifier|RewardFile")
-_BROKEN = (ValueError, OSError, RecursionError)
 
 
 def read(source: Source) -> list[Run] | None:
@@ -67,7 +66,7 @@ def _job(source: Source, folder: Path) -> Job | None:
 @lru_cache(maxsize=64)
 def _read_job(path: Path, stamp: str) -> Job | None:
     """Read once for all of a job's trials. It is rewritten in place, and the trials can do without it."""
-    with suppress(*_BROKEN):
+    with suppress(*BROKEN):
         return Source(path).parse(Job, keys=["n_total_trials", "stats"])
     return None
 
@@ -75,7 +74,7 @@ def _read_job(path: Path, stamp: str) -> Job | None:
 def _config(result: Result) -> dict[str, Any]:
     config, model = result.config or Config(), result.agent_info.model_info
     agent = config.agent or AgentConfig()
-    return common.client_settings(agent.kwargs) | {
+    return client.client_settings(agent.kwargs) | {
         "provider": model and model.provider,
         "timeout multiplier": config.agent_timeout_multiplier or config.timeout_multiplier,
         "timeout (s)": agent.override_timeout_sec,
@@ -177,7 +176,7 @@ def _trajectories(source: Source, result: Result) -> Iterator[Source]:
 
 def _first_call_ms(source: Source, result: Result, start: datetime | None) -> float | None:
     # An agent that is stopped leaves half a trajectory, which takes nothing from the result.
-    with suppress(*_BROKEN):
+    with suppress(*BROKEN):
         for file in _trajectories(source, result):
             for step in (file.parse(Trajectory, keys=["steps"]) or {"steps": []})["steps"]:
                 if step.get("tool_calls") and step.get("source") == "agent":
@@ -187,31 +186,33 @@ def _first_call_ms(source: Source, result: Result, start: datetime | None) -> fl
 
 def detail(source: Source, item: int) -> Detail:
     result = adapter(Result).validate_python(source.json)
-    messages: list[dict[str, Any]] = []
+    messages: list[Any] = []
     for file in _trajectories(source, result):
-        with suppress(*_BROKEN):
+        with suppress(*BROKEN):
             messages += [
-                m for step in (file.json["steps"] if file.has("steps") else ()) for m in _messages(step)
+                m for step in chat.items(chat.fields(file.json).get("steps")) for m in _messages(step)
             ]
     failure = _failure(result)
     return Detail(
-        input=next((message["content"] for message in messages if message["role"] == "user"), None),
-        output=common.last_reply(messages),
+        input=next(chat.said_by("user", messages), None),
+        output=chat.last_reply(messages),
         error=failure.exception_traceback or failure.exception_message if failure else None,
         expectations=_expectations(result),
         messages=messages,
-        raw=common.without_carriers({key: value for key, value in source.json.items() if key != "config"}),
+        raw=client.without_carriers({key: value for key, value in source.json.items() if key != "config"}),
     )
 
 
-def _messages(step: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _messages(step: Any) -> Iterator[Any]:
+    if not isinstance(step, dict):
+        yield step
+        return
     role = "assistant" if step.get("source") == "agent" else step.get("source") or "user"
-    calls = [
-        (c.get("tool_call_id"), c.get("function_name"), c.get("arguments"))
-        for c in step.get("tool_calls") or ()
-    ]
-    yield common.message(role, common.parts_text(step.get("message")), calls)
-    for seen in (step.get("observation") or {}).get("results") or ():
-        yield common.message(
-            "tool", common.parts_text(seen.get("content")), answers=seen.get("source_call_id")
+    calls = chat.calls_of(step, "tool_call_id", "function_name", "arguments")
+    yield chat.message(role, chat.parts_text(step.get("message")), calls)
+    observation = step.get("observation")
+    for seen in chat.items(observation.get("results") if isinstance(observation, dict) else observation):
+        result = seen if isinstance(seen, dict) else {"content": seen}
+        yield chat.message(
+            "tool", chat.parts_text(result.get("content")), answers=result.get("source_call_id")
         )

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from evalcore.formats import common, paths
+from evalcore.formats import client, common, paths
 from evalcore.formats.inspect import scoring
 from evalcore.formats.inspect.models import Log, Sample, Spec, Usage
-from evalcore.formats.inspect.samples import raw_sample, read_log
+from evalcore.formats.inspect.samples import read_log
 from evalcore.formats.inspect.scoring import Choice, Measure
+from evalcore.formats.inspect.transcript import detail as detail
 from evalcore.formats.source import NotAResult, Source, Unreadable, fingerprint
-from evalcore.schema import Cause, Detail, Note, Run, Trial
+from evalcore.schema import Cause, Note, Run, Trial
 
 NAME = "Inspect"
 
@@ -22,7 +23,6 @@ _NOT_THE_ARM = {
     *("max_retries", "max_transient_retries", "max_connections", "adaptive_connections"),
     *("timeout", "attempt_timeout", "stream_idle_timeout", "seed"),
 }
-_ATTACHMENT = "attachment://"
 _in_log = lru_cache(maxsize=2**14)(fingerprint)
 
 
@@ -84,7 +84,7 @@ def _generation(log: Log) -> dict[str, Any]:
 
 def _config(log: Log) -> dict[str, Any]:
     spec, steps = log["eval"], log["plan"].get("steps") or []
-    client = (spec.get("model_args") or {}) | _generation(log)
+    options = (spec.get("model_args") or {}) | _generation(log)
     roles = spec.get("model_roles") or {}
     own = {
         "task": spec.get("task_args"),
@@ -92,9 +92,9 @@ def _config(log: Log) -> dict[str, Any]:
         "step": {f"{n}.{step['solver']}": step.get("params") for n, step in enumerate(steps, 1)},
     }
     return {
-        **common.client_settings({key: value for key, value in client.items() if key not in _NOT_THE_ARM}),
+        **client.client_settings({key: value for key, value in options.items() if key not in _NOT_THE_ARM}),
         **{name: (spec.get("config") or {}).get(name) for name in _LIMITS},
-        **common.without_carriers(own),
+        **client.without_carriers(own),
         "task version": None if spec.get("task_version") == "0" else spec.get("task_version"),
         "base URL": spec.get("model_base_url"),
         "role": {role: m.get("model") for role, m in roles.items() if isinstance(m, dict)},
@@ -218,51 +218,3 @@ def _notes(log: Log, choice: Choice, trials: Sequence[Trial]) -> Iterator[Note]:
     elif lost and log.get("results") and any(trial["repeat"] != 1 for trial in trials):
         text = "Inspect averages each sample's epochs first, so with epochs missing its figure can differ."
         yield Note("Inspect's figure", text)
-
-
-def detail(source: Source, item: int) -> Detail:
-    sample = raw_sample(source, item)
-    attachments = sample.pop("attachments", None) or {}
-    # Events repeat the whole conversation at every model call, with the requests' headers.
-    bulk = ("events", "events_data", "timelines", "error_retries")
-    sample = _attach({key: value for key, value in sample.items() if key not in bulk}, attachments)
-    messages = [_message(message) for message in sample.pop("messages", None) or ()]
-    asked, error = sample.get("input"), sample.get("error")
-    if isinstance(asked, list):
-        asked = "\n\n".join(_message(message)["content"] or "" for message in asked)
-    return Detail(
-        input=asked,
-        output=(sample.get("output") or {}).get("completion") or common.last_reply(messages),
-        error=error.get("traceback") or error.get("message") if isinstance(error, dict) else error,
-        expectations=list(_expectations(sample)),
-        messages=messages,
-        raw=common.without_carriers(sample),
-    )
-
-
-def _attach(value: Any, attachments: dict[str, Any]) -> Any:
-    if isinstance(value, dict):
-        return {key: _attach(item, attachments) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_attach(item, attachments) for item in value]
-    if isinstance(value, str) and value.startswith(_ATTACHMENT):
-        return attachments.get(value.removeprefix(_ATTACHMENT), value)
-    return value
-
-
-def _message(message: dict[str, Any]) -> dict[str, Any]:
-    calls = [(c.get("id"), c.get("function"), c.get("arguments")) for c in message.get("tool_calls") or ()]
-    content = common.parts_text(message.get("content"))
-    if error := message.get("error") or message.get("tool_error"):
-        content = f"{content or ''}\n{error.get('message') if isinstance(error, dict) else error}".strip()
-    # vitals gives the result of a tool no role.
-    role = message.get("role") or "tool"
-    return common.message(role, content, calls, message.get("tool_call_id") if role == "tool" else None)
-
-
-def _expectations(sample: Any) -> Iterator[tuple[str, bool | None]]:
-    target = f" (target: {common.as_text(sample['target'])})" if sample.get("target") else ""
-    for measure, value in scoring.values(sample).items():
-        score = scoring.number(value)
-        held = common.is_full(score) if score is not None and 0 <= score <= 1 else None
-        yield f"{measure}: {common.as_text(value) or 'no score'}{target}", held

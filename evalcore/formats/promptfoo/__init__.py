@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pydantic_core import from_json
-
-from evalcore.formats import common, paths
+from evalcore.formats import client, common, paths
 from evalcore.formats.promptfoo import grading
 from evalcore.formats.promptfoo.models import Column, Output, Prompt, Row, Summary
-from evalcore.formats.source import Source, adapter, fingerprint
-from evalcore.schema import Detail, Note, Run, Trial
+from evalcore.formats.promptfoo.transcript import detail as detail
+from evalcore.formats.source import BROKEN, Source, adapter, fingerprint
+from evalcore.schema import Note, Run, Trial
 
 NAME = "promptfoo"
 
@@ -107,7 +106,7 @@ def _outcome(row: Row) -> tuple[Any, ...]:
 def _twin_ids(source: Source) -> dict[tuple[Any, ...], str | None]:
     """Lines written before their rows had ids take those of the `.json` output of the same name."""
     twin = source.beside(source.path.with_suffix(".json"))
-    with suppress(ValueError, OSError, RecursionError):
+    with suppress(*BROKEN):
         if twin and (output := _output(twin)):
             return {_outcome(row): row.get("id") for row in output["results"]["results"]}
     return {}
@@ -152,7 +151,7 @@ def _providers(config: dict[str, Any]) -> dict[str, list[Any]]:
 def _config(arm: Arm, column: Column, candidates: Sequence[Any], nth: int) -> dict[str, Any]:
     options = candidates[nth] if nth < len(candidates) else None
     options = options if isinstance(options, dict) else {}
-    return common.client_settings({k: v for k, v in options.items() if k not in _NOT_THE_ARM}) | {
+    return client.client_settings({k: v for k, v in options.items() if k not in _NOT_THE_ARM}) | {
         "provider": arm.provider_id,
         "prompt": arm.prompt,
         "prompt text": column.get("raw") if column.get("raw") != arm.prompt else None,
@@ -169,7 +168,7 @@ def _mark_replays(trials: Sequence[Trial], rows: Sequence[Row], arm: Arm, nth: i
         if answer is not None:
             # An answer that could be graded only when it was replayed is still to be counted.
             test = trial["task"], repeats[trial["task"]], trial["unmeasured"]
-            trial["cache_key"] = fingerprint(arm[1:], nth, test, asked, answer)
+            trial["cache_key"] = fingerprint(arm[1:], nth, test, asked, grading.whole_numbers(answer))
 
 
 def _reported(column: Column) -> dict[str, float | None]:
@@ -197,45 +196,3 @@ def _notes(trials: Sequence[Trial], rows: Sequence[Row], *, off_scale: bool, mer
 def _only_slow(row: Row) -> bool:
     missed = (check for check in grading.checks(row) if check.get("pass") is False)
     return not row["success"] and {str((c.get("assertion") or {}).get("type")) for c in missed} == {"latency"}
-
-
-def detail(source: Source, item: int) -> Detail:
-    rows = source.json
-    while isinstance(rows, dict):
-        rows = rows["results"]
-    row = rows[item]
-    response = row.get("response") or {}
-    asked, answer = common.as_text((row.get("prompt") or {}).get("raw")), response.get("output")
-    return Detail(
-        input=asked,
-        output=common.as_text(answer),
-        error=common.as_text(response.get("error") or row.get("error")),
-        expectations=grading.expectations(row),
-        messages=_chat(asked) + ([] if answer is None else [_reply(answer)]),
-        raw=_without_config(common.without_carriers(row)),
-    )
-
-
-def _chat(prompt: str | None) -> list[Any]:
-    """A prompt is plain text, or a whole conversation as JSON."""
-    with suppress(ValueError):
-        turns = from_json(prompt or "")
-        if turns and isinstance(turns, list) and all(isinstance(t, dict) and "role" in t for t in turns):
-            return turns
-    return [common.message("user", prompt)] if prompt else []
-
-
-def _reply(output: Any) -> dict[str, Any]:
-    """For a reply that calls tools, the output is the list of calls, or the whole message."""
-    calls = output.get("tool_calls") if isinstance(output, dict) else output
-    if calls and isinstance(calls, list) and all(isinstance(c, dict) and "function" in c for c in calls):
-        content = output.get("content") if isinstance(output, dict) else None
-        return {"role": "assistant", "content": content, "tool_calls": calls}
-    return common.message("assistant", output)
-
-
-def _without_config(value: Any) -> Any:
-    """Rows repeat the settings of providers and graders, at any depth."""
-    if isinstance(value, dict):
-        return {key: _without_config(item) for key, item in value.items() if key != "config"}
-    return [_without_config(item) for item in value] if isinstance(value, list) else value

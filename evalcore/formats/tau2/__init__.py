@@ -2,91 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
-from itertools import groupby
-from typing import Any, Required
 
-from typing_extensions import TypedDict
-
-from evalcore.formats import common
+from evalcore.formats import chat, client, common
 from evalcore.formats.causes import cause_of
-from evalcore.formats.common import Dollars, Id, Reward, Seconds, Skipped
-from evalcore.formats.source import NotAResult, Source, fingerprint
-from evalcore.schema import Count, Detail, Int64, Note, Run, Trial
+from evalcore.formats.source import BROKEN, NotAResult, Source, adapter, fingerprint
+from evalcore.formats.tau2 import transcript
+from evalcore.formats.tau2.models import Results, RewardInfo, Simulation
+from evalcore.schema import Detail, Note, Run, Trial
 
 NAME = "tau2"
 
 _NORMAL = ("user_stop", "agent_stop")
 _FAILURES = ("max_steps", "timeout", "too_many_errors", "context_window_exceeded", "agent_error")
 _SIMULATION_KEYS = ("task_id", "termination_reason")
-
-
-class Usage(TypedDict, total=False):
-    prompt_tokens: Count | None
-    completion_tokens: Count | None
-
-
-class Message(TypedDict, total=False):
-    role: str
-    timestamp: datetime | None
-    tool_calls: list[Skipped] | None
-    usage: Usage | None
-
-
-class RewardInfo(TypedDict, total=False):
-    reward: Required[Reward]
-    reward_breakdown: dict[str, float] | None
-
-
-class Fault(TypedDict, total=False):
-    error: Any
-    error_type: str | None
-
-
-class Simulation(TypedDict, total=False):
-    id: Id | None
-    task_id: Required[Id]
-    trial: Count | None
-    seed: Int64 | None
-    start_time: datetime | None
-    duration: Seconds | None
-    termination_reason: Required[str]
-    agent_cost: Dollars | None
-    reward_info: RewardInfo | None
-    messages: list[Message] | None
-    info: Fault | None
-
-
-class Party(TypedDict, total=False):
-    implementation: Required[str]
-    llm: str | None
-    llm_args: dict[str, Any] | None
-
-
-class Environment(TypedDict):
-    domain_name: str
-
-
-class Info(TypedDict, total=False):
-    agent_info: Required[Party]
-    user_info: Party | None
-    environment_info: Required[Environment]
-    num_trials: Count | None
-    max_steps: Count | None
-    max_errors: Count | None
-    retrieval_config: Any
-    git_commit: str | None
-
-
-class Task(TypedDict):
-    id: Id
-
-
-class Results(TypedDict, total=False):
-    timestamp: datetime | None
-    info: Required[Info]
-    tasks: Required[list[Task]]
-    simulations: list[Simulation] | None
 
 
 def read(source: Source) -> list[Run] | None:
@@ -114,7 +42,7 @@ def read(source: Source) -> list[Run] | None:
         trials=trials,
         suite=f"{NAME} {info['environment_info']['domain_name']}",
         config={
-            **common.client_settings(agent.get("llm_args")),
+            **client.client_settings(agent.get("llm_args")),
             **{key: info.get(key) for key in ("max_steps", "max_errors", "retrieval_config")},
             "agent": agent["implementation"],
             "user": user and user["implementation"],
@@ -143,7 +71,7 @@ def _files(source: Source) -> Iterator[Source]:
 def _from_folder(source: Source) -> Iterator[tuple[int, Simulation]]:
     for item, file in enumerate(_files(source)):
         # A broken simulation is listed as a problem under its own path.
-        with suppress(ValueError, OSError, RecursionError):
+        with suppress(*BROKEN):
             if simulation := file.parse(Simulation, keys=_SIMULATION_KEYS):
                 yield item, simulation
 
@@ -186,7 +114,7 @@ def _trial(simulation: Simulation, item: int) -> Trial:
     return trial
 
 
-def _components(verdict: Any) -> list[tuple[str, bool | None]]:
+def _components(verdict: RewardInfo) -> list[tuple[str, bool | None]]:
     """The parts that the reward is the product of."""
     return [(name, common.is_full(part)) for name, part in (verdict.get("reward_breakdown") or {}).items()]
 
@@ -195,49 +123,18 @@ def detail(source: Source, item: int) -> Detail:
     listed = source.json.get("simulations")
     simulation = listed[item] if listed else list(_files(source))[item].json
     task = {str(t["id"]): t for t in source.json["tasks"]}.get(str(simulation["task_id"]), {})
-    turns = simulation.get("messages") or _spoken(simulation.get("ticks") or [])
-    messages = [_message(part) for turn in turns for part in turn.get("tool_messages") or [turn]]
-    asked = (task.get("user_scenario") or {}).get("instructions") or task.get("ticket")
+    messages = transcript.messages(simulation)
+    scenario = task.get("user_scenario")
+    asked = (scenario.get("instructions") if isinstance(scenario, dict) else scenario) or task.get("ticket")
     if isinstance(asked, dict):
         asked = "\n\n".join(f"{key}: {text}" for key, text in asked.items() if text)
     verdict = simulation.get("reward_info") or {}
+    parts = _components(adapter(RewardInfo).validate_python(verdict)) if verdict else []
     return Detail(
         input=common.as_text(asked),
-        output=common.last_reply(messages),
+        output=chat.last_reply(messages),
         error=common.as_text((simulation.get("info") or {}).get("error")),
-        expectations=[*_components(verdict), *_checks(verdict)],
+        expectations=[*parts, *transcript.checks(verdict)],
         messages=messages,
-        raw=common.without_carriers({k: v for k, v in simulation.items() if k not in ("messages", "ticks")}),
+        raw=client.without_carriers({k: v for k, v in simulation.items() if k not in ("messages", "ticks")}),
     )
-
-
-def _checks(verdict: dict[str, Any]) -> Iterator[tuple[str, bool | None]]:
-    for check in verdict.get("action_checks") or ():
-        action = check["action"]
-        yield f"calls {action['name']}({common.as_text(action.get('arguments'))})", check.get("action_match")
-    for check in verdict.get("env_assertions") or ():
-        test = check["env_assertion"]
-        yield f"{test['func_name']}({common.as_text(test.get('arguments'))})", check.get("met")
-    yield from ((f"says {c['info']}", c.get("met")) for c in verdict.get("communicate_checks") or ())
-    yield from ((c["nl_assertion"], c.get("met")) for c in verdict.get("nl_assertions") or ())
-
-
-def _message(turn: dict[str, Any]) -> dict[str, Any]:
-    calls = [(c.get("id"), c.get("name"), c.get("arguments")) for c in turn.get("tool_calls") or ()]
-    answers = turn.get("id") if turn["role"] == "tool" else None
-    return common.message(turn["role"], turn.get("content"), calls, answers)
-
-
-def _spoken(ticks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """A voice run's turns: each speaker's fragments are joined until something else happens."""
-    pieces: list[dict[str, Any]] = []
-    for tick in ticks:
-        for side, role in (("user", "user"), ("agent", "assistant")):
-            if words := (tick.get(f"{side}_chunk") or {}).get("content"):
-                pieces.append({"role": role, "words": words})
-            if calls := tick.get(f"{side}_tool_calls"):
-                pieces.append({"role": role, "tool_calls": calls})
-            pieces += [result | {"role": "tool"} for result in tick.get(f"{side}_tool_results") or ()]
-    for speaker, stretch in groupby(pieces, lambda piece: "words" in piece and piece["role"]):
-        turns = list(stretch)
-        yield from [{"role": speaker, "content": "".join(t["words"] for t in turns)}] if speaker else turns
