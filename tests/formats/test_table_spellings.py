@@ -154,3 +154,19 @@ def test_an_outage_is_unmeasured_whatever_else_its_column_holds(error, other):
     trials = load_documents({"sheet.csv": sheet.encode()}).trials
 
     assert trials["unmeasured"].notna().tolist() == [False, True, False]
+
+
+def test_an_outage_is_found_among_statuses_of_the_harnesss_own():
+    sheet = (
+        "model,task,passed,exit_status\nm,a,1,submitted\nm,b,0,gave_up\nm,c,0,early_exit\nm,d,0,api_error\n"
+    )
+
+    trials = load_documents({"sheet.csv": sheet.encode()}).trials
+
+    assert trials["unmeasured"].notna().tolist() == [False, False, False, True]
+
+
+def test_a_tally_of_errors_with_a_gap_is_still_a_tally():
+    sheet = "model,task,passed,errors\nm,a,1,0\nm,b,0,3\nm,c,0,?\n"
+
+    assert load_documents({"sheet.csv": sheet.encode()}).trials["error"].isna().all()

@@ -44,6 +44,9 @@ def fits(cells: Cells, role: str, name: str) -> bool:
         return True
     values = [cell for cell in cells.distinct(name)[:200] if stated(cell)]
     if role in ("passed", "failed", "status"):
+        # Harnesses have many words of their own for how a trial ended. They must not hide an "api_error".
+        if "status" in words(name) and any(map(is_mishap, values)):
+            return True
         known = sum(cells.flag(cell) is not None or is_mishap(cell) for cell in values)
         if role == "passed" and meaning(name).rank == 0:
             # Two words that we do not know are most likely yes and no.
@@ -56,7 +59,7 @@ def fits(cells: Cells, role: str, name: str) -> bool:
         said = [text(value) or "" for value in values]
         numbers = list(filter(_TALLY.fullmatch, said))
         # A message can start with a number, as "401 Unauthorized" does, or stand among bare exit codes.
-        worded = any(cells.flag(value) is None and not _TALLY.fullmatch(value) for value in said)
+        worded = any(any(map(str.isalpha, v)) and cells.flag(v) is None for v in said if v not in numbers)
         return worded or "code" in words(name) or all(re.fullmatch(codes, number) for number in numbers)
     return bool(values) or role == "unmeasured"
 
