@@ -1,5 +1,6 @@
 """Widgets whose state is the page's address, so that every view can be reopened from its URL."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
@@ -23,15 +24,26 @@ def put(**values: str | Sequence[str]) -> None:
     st.query_params.from_dict({name: value for name, value in (params | values).items() if value})
 
 
-def scope() -> dict[str, list[str]]:
-    return {name: st.query_params.get_all(name) for name in SCOPE if name in st.query_params}
+def scope(*more: str) -> dict[str, list[str]]:
+    return {name: st.query_params.get_all(name) for name in (*SCOPE, *more) if name in st.query_params}
 
 
-def _bound(name: str, value: Any, write: Callable[[Any], None]) -> dict[str, Any]:
-    key = f"widget:{name}"
-    if st.session_state.get(key) != value or key not in st.session_state:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: write(st.session_state[key])}
+def _bound(name: str, value: Any, write: Callable[[Any], None], shown: Any = None) -> dict[str, Any]:
+    """The browser knows a choice by its text, so it is told again whenever what is `shown` changes."""
+    key, state = f"widget:{name}", st.session_state
+    if key not in state or state[key] != value or state.get(f"shown:{name}") != shown:
+        state[key], state[f"shown:{name}"] = value, shown
+    return {"key": key, "on_change": lambda: write(state[key])}
+
+
+def _fitted(options: Mapping[str, str], width: int) -> Mapping[str, str]:
+    """Long names without their middles, as a box cuts off the ends in which they differ."""
+    short = {
+        key: text if len(text) <= width else f"{text[:12]}…{text[13 - width :]}"
+        for key, text in options.items()
+    }
+    taken = Counter(short.values())
+    return {key: text if taken[text] == 1 else options[key] for key, text in short.items()}
 
 
 def choice(
@@ -41,23 +53,45 @@ def choice(
     default: str | None = None,
     *,
     clears: Sequence[str] = (),
+    room: int = 44,
     **extra: Any,
 ) -> str:
-    """A selectbox over ids. Its options' text is inert."""
+    """A selectbox over ids, with `room` for so many characters. Its options' text is inert."""
     value = get(name) if get(name) in options else default if default in options else next(iter(options))
-    bound = _bound(name, value, lambda chosen: put(**{name: chosen} | dict.fromkeys(clears, "")))
-    st.selectbox(label, list(options), format_func=options.__getitem__, **bound, **extra)
+    texts = _fitted(options, room)
+
+    def write(chosen: str) -> None:
+        if chosen in options:
+            put(**{name: chosen} | dict.fromkeys(clears, ""))
+
+    bound = _bound(name, value, write, texts[str(value)])
+    st.selectbox(label, list(options), format_func=texts.__getitem__, **bound, **extra)
     return str(value)
 
 
 def choices(
-    label: str, name: str, options: Mapping[str, str], default: Sequence[str] = (), **extra: Any
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    default: Sequence[str] = (),
+    *,
+    clears: Sequence[str] = (),
+    room: int = 44,
+    **extra: Any,
 ) -> list[str]:
     asked = st.query_params.get_all(name)
     value = [item for item in dict.fromkeys(asked) if item in options] if asked else list(default)
-    # Without a mark for "none", clearing the box would bring the default back.
-    bound = _bound(name, value, lambda chosen: put(**{name: chosen or (["none"] if default else [])}))
-    st.multiselect(label, list(options), format_func=options.__getitem__, select_all=False, **bound, **extra)
+    texts = _fitted(options, room)
+
+    def write(chosen: list[str]) -> None:
+        if set(chosen) <= options.keys():
+            # Without a mark for "none", clearing the box would bring the default back.
+            put(**{name: chosen or ["none"] * bool(default)} | dict.fromkeys(clears, ""))
+
+    bound = _bound(name, value, write, [texts[item] for item in value])
+    st.multiselect(
+        label, list(options), format_func=texts.__getitem__, select_all=False, wrap=True, **bound, **extra
+    )
     return value
 
 

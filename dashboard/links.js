@@ -28,6 +28,7 @@
   addEventListener("popstate", () => (acted = false));
 
   function follow(address) {
+    if (address.startsWith("#")) return document.querySelector(address)?.scrollIntoView({ block: "center" });
     acted = true;
     history.pushState({}, "", resolve(address));
     dispatchEvent(new PopStateEvent("popstate", { state: {} }));

@@ -45,9 +45,11 @@ def _narrowed(
 
 def filters(everything: Results) -> Scope:
     suites = names_by_id(everything, "suite")
-    suite = suites.get(address.choice("Suite", "suite", {"all": "All suites"} | suites, clears=["arm"]))
+    suite = suites.get(
+        address.choice("Suite", "suite", {"all": "All suites"} | suites, clears=["arm"], room=28)
+    )
     arms = names_by_id(_narrowed(everything, suite, (), None, None), "arm")
-    chosen = tuple(arms[arm] for arm in address.choices("Arms", "arm", arms, placeholder="All arms"))
+    chosen = tuple(arms[arm] for arm in address.choices("Arms", "arm", arms, room=28, placeholder="All arms"))
     since, until = address.parsed_day("since"), address.parsed_day("until")
     with st.expander("Dates", expanded=bool(since or until)):
         address.day("From", "since", since, lambda day: address.put(since=day))
@@ -69,6 +71,8 @@ def _weights() -> Weights:
     for axis, weight in zip(COMPOSITE_AXES, astuple(weights), strict=True):
         st.session_state[axis] = float(weight)
         st.number_input(METRICS[axis].label, 0.0, 100.0, step=0.1, key=axis, on_change=write)
+    if address.get("weights") == "0,0,0":
+        draw.block("One weight must be above 0, so these are the defaults.")
     return weights
 
 

@@ -5,6 +5,7 @@ import weakref
 from pathlib import Path
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 import address
 import draw
@@ -17,6 +18,7 @@ from screens import compare, health, history, latency, overview, runs, tasks, tr
 
 HERE = Path(__file__).parent
 POLL_S = 0.25
+SIDES = ("baseline", "candidate", "baseline_runs", "candidate_runs")
 SCREENS = {
     "Overview": (overview, "leaderboard"),
     "Compare": (compare, "compare_arrows"),
@@ -54,10 +56,12 @@ def waiting(results: Results) -> Notice:
     return Notice("neutral", "Waiting for results", lines)
 
 
-def show_screen(title: str, scope: sidebar.Scope) -> None:
+def show_screen(title: str, scope: sidebar.Scope, *, paused: bool) -> None:
     everything = scope.everything
     st.title(title, anchor=False)
     with st.container():
+        if paused:
+            draw.block("Live updates are paused: newer results are not shown.")
         if everything.pending:
             done = everything.files - everything.pending
             counted = f"{done:,} of {everything.files:,} files read, newest first. " if done else ""
@@ -72,6 +76,17 @@ def show_screen(title: str, scope: sidebar.Scope) -> None:
         draw.block(waiting(everything))
         if everything.files:
             health.show(scope)
+
+
+def navigation(pages: list[StreamlitPage], unreadable: int) -> None:
+    for page in pages:
+        badge = f" :orange-badge[{unreadable} unreadable]" if unreadable and page.title == "Health" else ""
+        # These two show the same comparison.
+        sides = SIDES if page.title in ("Compare", "Tasks") else ()
+        icon = f":material/{SCREENS[page.title][1]}:"
+        st.page_link(
+            page, label=page.title + badge, icon=icon, query_params=address.scope(*sides), width="stretch"
+        )
 
 
 def main() -> None:
@@ -96,11 +111,7 @@ def main() -> None:
     st.session_state["shown"] = weakref.ref(results)
     with st.sidebar:
         with st.container(gap="xsmall"):
-            for page in pages[:-1]:
-                broken = len(results.problems) if page.title == "Health" else 0
-                label = f"{page.title} :orange-badge[{broken} unreadable]" if broken else page.title
-                icon = f":material/{SCREENS[page.title][1]}:"
-                st.page_link(page, label=label, icon=icon, query_params=address.scope(), width="stretch")
+            navigation(pages[:-1], len(results.problems))
         scope = sidebar.filters(results)
         sidebar.source(scope)
         following = st.toggle(
@@ -110,7 +121,7 @@ def main() -> None:
             (HERE / "links.js").read_text(encoding="utf-8").replace("__SCOPE__", json.dumps(address.SCOPE))
         )
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
-    show_screen(title, scope)
+    show_screen(title, scope, paused=not following)
     if following:
         with st.sidebar:
             follow()

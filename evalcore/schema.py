@@ -112,6 +112,8 @@ class Run:
     """Which evaluation this is, in a file that holds several. Lower is older."""
     group: str = ""
     """Runs with the same non-empty group, label and config are one run spread over several files."""
+    batch: str = ""
+    """Runs with the same non-empty batch were made by one call, a seed each, and are "the latest" together."""
     validated: bool = False
     """The trials come out of a model with the types of `Trial`, so the store need not check them again."""
     export_of: str = ""
@@ -138,8 +140,6 @@ class Problem:
     path: str
     """Relative to the path that was loaded."""
     message: str
-    file: str = field(default="", repr=False, compare=False)
-    """The full path on this machine."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,13 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 from click.testing import CliRunner
 
+import evalcore
 from builders import record, repeats, write, write_all
 from evalcore.cli import main
 
@@ -149,6 +151,12 @@ def test_a_fault_in_the_gate_itself_is_not_a_regression(gate, monkeypatch):
             ["gate", ".", "--baseline", "a", "--candidate", "b", "--baseline-runs", "may..june"],
             "not a period",
         ),
+        (["gate", ".", "--baseline=a", "--candidate=b", "--baseline-runs=lastest"], "not 'latest'"),
+        (
+            ["compare", ".", "--baseline=a", "--candidate=b", "--baseline-runs=..9999-12-31T23:59-05:00"],
+            "not a period",
+        ),
+        (["gate", ".", "--baseline=a", "--candidate=b", "--markdown=000.json"], "holds results"),
         (["export", ".", "-o", "out.xlsx"], ".csv, .jsonl or .parquet"),
         (["report", ".", "-o", "000.json"], "holds results"),
         (["serve", "--expose-results-to-network", "0.0.0.0"], "not a wildcard"),
@@ -198,3 +206,87 @@ def test_help_imports_nothing_heavy():
     code = "import sys, evalcore.cli; print({'pandas', 'pydantic', 'streamlit', 'rich'} & set(sys.modules))"
 
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_side_with_two_sets_of_tasks_is_refused_rather_than_narrowed(gate, tmp_path):
+    write(tmp_path / "pr" / "grown.json", record("m", "F" * 21, "2026-03-03 12:00:00"))
+
+    assert "holds 2 arms" in gate(GOOD).output
+    assert gate(GOOD, "--candidate-runs", "latest").exit_code == 1
+
+
+def test_a_run_is_never_compared_with_itself(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_all(tmp_path / "m", repeats("m", "P" * 20))
+    write_all(tmp_path / "m" / "pr", repeats("m", "P" * 12 + "F" * 8, day=2))
+    shutil.copytree(tmp_path / "m", tmp_path / "stale")
+
+    assert run("gate", "stale", "--baseline=m", "--candidate=m", "--candidate-runs=latest").exit_code == 1
+    assert run("gate", "--baseline=m", "--candidate=m/pr").exit_code == 1
+    assert "the same runs, or copies" in run("gate", "--baseline=m", "--candidate=stale").output
+
+
+def test_a_fall_in_a_continuous_score_is_a_regression(tmp_path):
+    rows = [f"{arm},t{i},{mean + i / 1000}" for arm, mean in (("z", 0.9), ("b", 0.3)) for i in range(20)]
+    (tmp_path / "scores.csv").write_text("\n".join(["model,task,score", *rows]))
+
+    arms = json.loads(run("summary", tmp_path, "--json").output)["arms"]
+
+    assert [(arm["arm"], arm["rank"], arm["ranked_by"]) for arm in arms] == [
+        ("z", 1, "mean_score"),
+        ("b", 2, "mean_score"),
+    ]
+    assert run("gate", tmp_path, "--baseline=z", "--candidate=b").exit_code == 1
+
+
+def test_a_collapse_among_wildly_varying_runs_does_not_pass(gate):
+    result = gate(["F" * 20, "P" * 10 + "F" * 10, "P" * 16 + "F" * 4])
+
+    assert (result.exit_code, "vary too much" in result.output) == (3, True)
+
+
+def test_a_candidate_that_wrote_nothing_is_an_outage(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_all(tmp_path / "base", repeats("m", *GOOD)).parent)
+
+    result = run("gate", "--baseline=base", "--candidate=cand")
+
+    assert (result.exit_code, "no file or directory cand" in result.output) == (3, True)
+
+
+def test_results_without_scores_can_be_gated_on_speed(tmp_path):
+    rows = [f"{arm},{ms + i}" for arm, ms in (("a", 100), ("b", 300)) for i in range(20)]
+    (tmp_path / "times.csv").write_text("\n".join(["model,latency_ms", *rows]))
+
+    def code(baseline, candidate, *options):
+        return run("gate", tmp_path, "--baseline", baseline, "--candidate", candidate, *options).exit_code
+
+    assert [code("a", "b"), code("a", "b", "--max-slowdown=0.2"), code("b", "a", "--max-slowdown=0.2")] == [
+        3,
+        1,
+        0,
+    ]
+
+
+def test_an_export_replaces_an_earlier_export_and_no_other_table(tmp_path):
+    write_all(tmp_path, [record("a", "PF")])
+    mine = tmp_path / "mine.csv"
+    mine.write_text(text := "model,task,passed,latency\nm,t,1,5\n")
+
+    codes = [
+        run("export", tmp_path, "-o", tmp_path / name).exit_code
+        for name in ("out.csv", "out.csv", "mine.csv")
+    ]
+
+    assert (codes, mine.read_text()) == ([0, 0, 2], text)
+
+
+def test_latest_means_every_seed_of_the_last_call(tmp_path):
+    cases = [evalcore.Case(name=f"c{i}", instruction="?", expect=[]) for i in range(2)]
+    for seeds in ([1], [2, 3, 4]):
+        evalcore.run_suite(lambda *_: "ok", cases, evalcore.RunMeta().persist_to(tmp_path, "m"), seeds=seeds)
+
+    found = json.loads(
+        run("compare", tmp_path, "--baseline=m", "--candidate=m", "--candidate-runs=latest", "--json").output
+    )
+
+    assert (found["baseline_trials"], found["candidate_trials"]) == (2, 6)

@@ -48,6 +48,8 @@ def test_it_lists_unreadable_files_and_holds_no_absolute_path(tmp_path):
     "path",
     [
         "/srv/kim/m",
+        "PATH=/usr/bin:/home/kim/m",
+        "cc -I/home/kim/m",
         "at\\n/home/kim/m",
         "/Users/Kim Lee/m",
         "file:///home/kim/m",

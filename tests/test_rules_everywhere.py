@@ -55,7 +55,7 @@ def test_every_output_has_the_same_figures_and_none_scores_the_empty_column(tmp_
 
     sides = ["--baseline", "solid", "--candidate"]
     for arm, words in (
-        ("patchy", r"62\.5% against 25\.0% on 8 .*1\.50× faster"),
+        ("patchy", r"over 8 shared tasks: 62\.5% against 25\.0%.*1\.50× faster"),
         ("dead", "withheld.*empty column"),
     ):
         texts = [

@@ -13,7 +13,7 @@ from sidebar import Scope
 
 
 def show(scope: Scope) -> None:
-    if (picked := pickers.sides(scope.results, several=True)) is None:
+    if (picked := pickers.sides(scope, several=True)) is None:
         return
     baseline, candidates, params = picked
     if not candidates:
@@ -23,26 +23,19 @@ def show(scope: Scope) -> None:
         return
     sides, weights = [baseline, *candidates], scope.weights
     verdict = st.container()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        metrics = {key: METRICS[key].label for key in metrics_of(sides) or ["task_completion"]}
-        metric = address.buttons("Verdict on", "metric", metrics)
-        about = "A difference whose whole interval lies within ± this many points is called equivalent."
-        margin = (
-            address.number(
-                "Margin", "margin", DEFAULT_MARGIN * 100, 100.0, step=1.0, format="%g", help=about, width=130
-            )
-            / 100
-        )
+    metric, margin = _settings(metrics_of(sides))
     each = compare_sides(baseline, candidates, metric=metric, margin=margin, weights=weights)
     with verdict:
         warnings = [notice for side in candidates for notice in comparison.producer_warnings(baseline, side)]
         draw.blocks([*map(verdicts.notice, each), *warnings[:1]])
+    scores = comparison.side_scores(sides, weights)
     _pair(comparison.axes(baseline, candidates, margin, weights), comparison.speeds(candidates, each))
+    draw.blocks(comparison.skewed_times(scores))
     for number, (side, found) in enumerate(zip(candidates, each, strict=True), 1):
         grid = params | {"candidate": str(side.runs["arm_id"].iloc[0])} if len(side.runs) else params
         draw.blocks(comparison.tasks_behind(baseline, side, found, grid | {"others": "0"}, f"tasks-{number}"))
     draw.blocks(comparison.seeds(sides))
-    if len(scores := comparison.side_scores(sides, weights)):
+    if len(scores):
         draw.blocks(
             [
                 Heading("Each side on its own", "Over all its tasks, shared or not"),
@@ -54,6 +47,19 @@ def show(scope: Scope) -> None:
             _pair(trade_offs[:1], trade_offs[1:])
     draw.blocks(comparison.configuration(sides))
     draw.blocks(block for side in candidates for block in comparison.producer_checks(baseline, side, weights))
+
+
+def _settings(metrics: list[str]) -> tuple[str | None, float]:
+    """The metric and the margin, asked for only where there are scores."""
+    if not metrics:
+        return None, DEFAULT_MARGIN
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        metric = address.buttons("Verdict on", "metric", {key: METRICS[key].label for key in metrics})
+        about = "A difference whose whole interval lies within ± this many points is called equivalent."
+        points = address.number(
+            "Margin", "margin", DEFAULT_MARGIN * 100, 100.0, step=1.0, format="%g", help=about, width=130
+        )
+    return metric, points / 100
 
 
 def _pair(*halves: Iterable[Block]) -> None:

@@ -12,11 +12,11 @@ from sidebar import Scope, names_by_id
 def show(scope: Scope) -> None:
     results = scope.results
     names = names_by_id(results, "arm")
-    if pickers.missing(names, "of"):
+    if pickers.missing(scope, "of"):
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         arm = address.choice(
-            "Arm", "of", names, str(results.runs["arm_id"].value_counts().idxmax()), width=460
+            "Arm", "of", names, str(results.runs["arm_id"].value_counts().idxmax()), room=60, width=460
         )
         lineage = history.lineage(results, names[arm])
         times = {name: latency.title(name) for name in recorded_times(lineage)}

@@ -13,7 +13,11 @@ def show(scope: Scope) -> None:
     options = {"pooled": "All runs, pooled", "latest": "Each arm's latest run"}
     latest = address.buttons("Rank by", "runs", options, label_visibility="collapsed") == "latest"
     results = latest_runs(scope.results) if latest else scope.results
-    notices = [*flags.empty_columns(results), *flags.unreadable(results), *overview.unsteady(results)]
+    notices = [
+        *flags.empty_columns(results),
+        *flags.unreadable(results.problems),
+        *overview.unsteady(results),
+    ]
     draw.blocks([*flags.simulated(results), *notices, *flags.weights_differ(results, scope.weights)])
     suites = overview.suites_of(results)
     start = draw.first_row("suites", len(suites), SUITES_A_PAGE)

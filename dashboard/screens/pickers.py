@@ -13,7 +13,7 @@ from evalcore.analysis.sides import SelectionError, Side, bounds, side_of
 from evalcore.results import Results, remembered
 from evalcore.views import overview, units
 from evalcore.views.blocks import Notice
-from sidebar import names_by_id
+from sidebar import Scope, names_by_id
 
 _LISTED_RUNS = 200
 
@@ -42,15 +42,26 @@ def ranked_arms(results: Results, like: str | None = None) -> list[str]:
     return list(map(str, suite_of.index[suite_of == suite]))
 
 
-def missing(names: dict[str, str], *parameters: str) -> bool:
-    """Say so if the address names an arm that is not there, rather than show another in its place."""
+def missing(scope: Scope, *parameters: str) -> bool:
+    """Say so if the address names an arm that is not there, rather than show another in its place.
+
+    An arm that the sidebar has just left out is simply let go of.
+    """
     asked = {arm for name in parameters for arm in st.query_params.get_all(name)} - {"none"}
-    if asked <= names.keys():
-        return False
-    why = "Its files may be gone or not yet read, or the sidebar may leave it out."
-    draw.block(Notice("warning", "This link names an arm that is not among these results", [why]))
-    st.button("Choose other arms", on_click=partial(address.put, **dict.fromkeys(parameters, "")))
-    return True
+    forget = partial(address.put, **dict.fromkeys([*parameters, "baseline_runs", "candidate_runs"], ""))
+    if not asked <= names_by_id(scope.everything, "arm").keys():
+        why = "Its files may be gone, or not be read yet."
+        draw.block(Notice("warning", "This link names an arm that is not among these results", [why]))
+        st.button("Choose other arms", on_click=forget)
+        return True
+    if not asked <= names_by_id(scope.results, "arm").keys():
+        forget()
+    return False
+
+
+def _tied_to_its_arm(period: str) -> list[str]:
+    """The parameter, if it names a run, which another arm will not have."""
+    return [] if ".." in address.get(period) or address.get(period) == "latest" else [period]
 
 
 def period(name: str, results: Results, arms: list[str], below: DeltaGenerator) -> str:
@@ -89,22 +100,28 @@ def period(name: str, results: Results, arms: list[str], below: DeltaGenerator) 
     return "" if chosen == "all" else chosen
 
 
-def sides(results: Results, *, several: bool) -> tuple[Side, list[Side], dict[str, str]] | None:
+def sides(scope: Scope, *, several: bool) -> tuple[Side, list[Side], dict[str, str]] | None:
     """A baseline, its candidates, and the parameters that choose them but for `candidate`."""
+    results = scope.results
     names = names_by_id(results, "arm")
-    if missing(names, "baseline", "candidate"):
+    if missing(scope, "baseline", "candidate"):
         return None
     ranked = ranked_arms(results, address.get("baseline") or address.get("candidate") or None) or list(names)
     left, right = st.columns(2, gap="medium")
     (first, second), (third, fourth) = left.columns([5, 3]), right.columns([5, 3])
     with first:
-        baseline = address.choice("Baseline", "baseline", names, ranked[:2][-1])
+        baseline = address.choice(
+            "Baseline", "baseline", names, ranked[:2][-1], clears=_tied_to_its_arm("baseline_runs")
+        )
     rival = [arm for arm in ranked if arm != baseline][:1]
+    clears = _tied_to_its_arm("candidate_runs")
     with third:
         if several:
-            candidates = address.choices("Candidates", "candidate", names, rival)
+            candidates = address.choices("Candidates", "candidate", names, rival, clears=clears)
         else:
-            candidates = [address.choice("Candidate", "candidate", names, next(iter(rival), baseline))]
+            candidates = [
+                address.choice("Candidate", "candidate", names, next(iter(rival), baseline), clears=clears)
+            ]
     with second:
         before = period("baseline_runs", results, [names[baseline]], left)
     with fourth:

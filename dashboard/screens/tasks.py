@@ -16,7 +16,7 @@ MOST_ARMS = 8
 
 
 def show(scope: Scope) -> None:
-    if (picked := pickers.sides(scope.results, several=False)) is None:
+    if (picked := pickers.sides(scope, several=False)) is None:
         return
     baseline, candidates, params = picked
     sides = [side for side in (baseline, *candidates) if len(side.runs)]

@@ -34,16 +34,20 @@ def show(scope: Scope) -> None:
         return
     _choose_other(results, next(iter(shown.values())), shown.get("beside"))
     details = [read_detail(results, row) for row in shown.values()]
-    for column, (name, row), detail in zip(st.columns(len(shown)), shown.items(), details, strict=True):
-        steps = zip(("← Previous in its run", "Next in its run →"), neighbours(results, row), strict=True)
-        links = [Link(text, url("", **{name: to}, page_turns="")) for text, to in steps if to]
+    # Two trials move together, so that they stay on the same task.
+    near = {name: neighbours(results, row) for name, row in shown.items()}
+    steps = {
+        text: {name: ids[i] for name, ids in near.items()} for i, text in enumerate(("← Previous", "Next →"))
+    }
+    links = [
+        Link(text, url("", **{k: v or "" for k, v in to.items()}, page_turns=""))
+        for text, to in steps.items()
+        if all(to.values())
+    ]
+    draw.block(Notice("neutral", "", links=links))
+    for column, row, detail in zip(st.columns(len(shown)), shown.values(), details, strict=True):
         with column:
-            draw.blocks(
-                [
-                    Notice("neutral", "", links=links),
-                    trial.card(row, detail, results.arms["colour"][row["arm"]]),
-                ]
-            )
+            draw.block(trial.card(row, detail, results.arms["colour"][row["arm"]]))
     _transcripts(results, list(shown.values()), [conversation.turns(detail.messages) for detail in details])
 
 
@@ -68,10 +72,12 @@ def _choose_other(results: Results, first: Row, beside: Row | None) -> None:
         trial_id(row): trial.title(row) for row in rows if trial_id(row) != trial_id(first)
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        address.choice("Show beside it", "beside", options, width=520)
+        address.choice("Show beside it", "beside", options, room=80, width=560)
         if beside is None:
             st.button(
-                "Hold for comparing",
+                "Held: now open another trial"
+                if st.session_state.get("kept") == trial_id(first)
+                else "Hold for comparing",
                 on_click=st.session_state.update,
                 args=[{"kept": trial_id(first)}],
                 help="Then open any other trial, and choose to show this one beside it.",

@@ -49,3 +49,13 @@ def composite(scores: pd.DataFrame, weights: Weights) -> "pd.Series[float]":
     axes, weight = scores.reindex(columns=COMPOSITE_AXES).to_numpy(float), np.array(astuple(weights))
     in_use = ~np.isnan(axes) @ weight
     return pd.Series(np.nan_to_num(axes) @ weight / np.where(in_use > 0, in_use, np.nan), index=scores.index)
+
+
+def continuity(passed: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """Each trial's vote on whether scores are continuous. They are if the votes add up to more than 0.
+
+    That is, most are fractions and passing only means a perfect score. The pass rate is then blind to a fall
+    from 0.9 to 0.3, so arms are ranked and compared by score.
+    """
+    fraction = (score > 0) & (score < 1 - 1e-6)
+    return np.select([fraction & (passed == 1), fraction, ~np.isnan(score)], [-np.inf, 1, -1], 0)

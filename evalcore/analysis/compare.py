@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis import paired
-from evalcore.analysis.axes import AXES, COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights
+from evalcore.analysis.axes import AXES, COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights, continuity
 from evalcore.analysis.intervals import CONFIDENCE
 from evalcore.analysis.paired import Interval
-from evalcore.analysis.sides import SelectionError, Side, choose, within
+from evalcore.analysis.sides import Side, matching, only_arm
 from evalcore.results import Results
 
 Verdict = Literal["better", "worse", "equivalent", "unresolved", "withheld"]
@@ -26,6 +26,7 @@ RATIOS = {
     "completion_token_ratio": "completion_tokens",
 }
 DEFAULT_MARGIN = 0.05
+NO_SCORES = "these results have times, but no scores"
 _ROUNDING = 1e-9
 
 
@@ -58,7 +59,7 @@ class Comparison:
     unmeasured_tasks: int = 0
     """Tasks that both attempted, and that at least one side has no value for."""
     shared_runs: int = 0
-    """Runs that are on both sides."""
+    """Runs that both selections held. Each counts on one side only."""
     baseline_trials: int = 0
     baseline_unmeasured: int = 0
     candidate_trials: int = 0
@@ -104,28 +105,23 @@ def compare(
 ) -> Comparison:
     """Compare two arms. Each is a name or path within `results`, or `Results` that hold just that arm.
 
-    `metric` is a score axis or `composite`; by default passing, or the score where there is no pass flag.
-    `baseline_runs` and `candidate_runs` narrow a side to `latest`, a run's id, or `FROM..TO` in ISO dates.
+    `metric` is a score axis or `composite`; by default passing, or the score where that is continuous.
+    `baseline_runs` and `candidate_runs` narrow a side to `latest`, a run's id, a date or `FROM..TO`.
     """
     if baseline is None or candidate is None:
         raise TypeError("compare needs both a baseline and a candidate")
-    a, b = resolve(results, [baseline, candidate], [baseline_runs, candidate_runs])
-    return compare_sides(a, [b], metric=metric, margin=margin, weights=weights)[0]
-
-
-def resolve(results: Results | None, selectors: Sequence[Selector], periods: Sequence[str]) -> list[Side]:
-    named = {i: os.fspath(s) for i, s in enumerate(selectors) if not isinstance(s, Results)}
-    sides: dict[int, Side] = {}
-    if named:
-        if results is None:
+    selectors = (baseline, candidate)
+    path_first = all(not isinstance(s, Results) and os.path.exists(s) for s in selectors)
+    sides = []
+    for selector, period in zip(selectors, (baseline_runs, candidate_runs), strict=True):
+        if isinstance(selector, Results):
+            sides.append(only_arm(selector, "a side", period))
+        elif results is None:
             raise TypeError("an arm's name needs the results to look it up in")
-        sides |= zip(named, choose(results, list(named.values()), [periods[i] for i in named]), strict=True)
-    for i, own in enumerate(selectors):
-        if isinstance(own, Results):
-            if len(own.arms) != 1:
-                raise SelectionError(f"a side must hold one arm, not {len(own.arms)}: use `results.select`")
-            sides[i] = Side(own.arms.index[0], within(own, periods[i])[0])
-    return [sides[i] for i in range(len(selectors))]
+        else:
+            name = os.fspath(selector)
+            sides.append(only_arm(matching(results, name, path_first=path_first), name, period))
+    return compare_sides(sides[0], sides[1:], metric=metric, margin=margin, weights=weights)[0]
 
 
 def compare_sides(
@@ -151,12 +147,21 @@ def compare_sides(
 
 
 def metrics_of(sides: Sequence[Side]) -> list[str]:
-    """The metrics that any of the sides has."""
+    """The metrics that any of the sides has, the default one first."""
     axes = [axis for axis in AXES if any(side.has(AXES[axis]) for side in sides)]
+    if (
+        "mean_score" in axes
+        and sum(continuity(s.values("passed"), s.values("score")).sum() for s in sides) > 0
+    ):
+        axes.sort(key="mean_score".__ne__)
     return axes + ["composite"] * (len(set(axes) & set(COMPOSITE_AXES)) > 1)
 
 
 def _measure(a: Side, b: Side, metric: str, margin: float, weights: Weights, ratios: bool) -> Comparison:
+    # A run set against itself would hide any difference, so it counts for the candidate alone.
+    shared_runs = len(a.sources & b.sources)
+    a = a.without(b)
+    b = b.without(a)
     attempted = a.tasks.intersection(b.tasks)
     found = Comparison(
         baseline=a.name,
@@ -166,7 +171,7 @@ def _measure(a: Side, b: Side, metric: str, margin: float, weights: Weights, rat
         reason=_obstacle(a) or _obstacle(b) or _unrelated(a, b),
         baseline_only_tasks=len(a.tasks) - len(attempted),
         candidate_only_tasks=len(b.tasks) - len(attempted),
-        shared_runs=len(a.sources & b.sources),
+        shared_runs=shared_runs,
         baseline_trials=len(a.lost),
         baseline_unmeasured=int(a.lost.sum()),
         candidate_trials=len(b.lost),
@@ -179,7 +184,7 @@ def _measure(a: Side, b: Side, metric: str, margin: float, weights: Weights, rat
         found = replace(found, **_ratios(a, b, names))
     axes, (x, y) = _metric_values(a, b, metric, weights)
     if lacking := [side.name for side, values in ((a, x), (b, y)) if np.isnan(values).all()]:
-        scoreless = "these results have times, but no scores" if not metrics_of([a, b]) else None
+        scoreless = NO_SCORES if not metrics_of([a, b]) else None
         return replace(
             found, reason=scoreless or f"{' and '.join(dict.fromkeys(lacking))} recorded no such score"
         )
@@ -221,6 +226,8 @@ def _obstacle(side: Side) -> str | None:
 
 
 def _unrelated(a: Side, b: Side) -> str | None:
+    if a.sources == b.sources:
+        return "both sides are the same runs, or copies of them"
     first, second = a.runs.iloc[0], b.runs.iloc[0]
     by_number = first["local_ids"] or second["local_ids"] or not len(a.tasks)
     if by_number and first["suite_name"] != second["suite_name"]:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from evalcore.analysis.compare import Comparison
-from evalcore.analysis.sides import Side, is_under
+from evalcore.analysis.compare import NO_SCORES, Comparison
+from evalcore.analysis.sides import Side
 from evalcore.results import Results
 from evalcore.schema import Problem
+
+ALARMING_DROP = 0.25
 
 
 class Exit(IntEnum):
@@ -35,15 +37,18 @@ def gate(
 ) -> Gate:
     """`max_slowdown` of 0.2 fails a candidate whose whole interval is more than 20% slower."""
     doubts = [f"{problem.path} is unreadable: {problem.message}" for problem in unreadable]
-    if found.verdict == "withheld":
+    speed_only = found.reason == NO_SCORES and max_slowdown is not None
+    if found.verdict == "withheld" and not speed_only:
         doubts.append(f"the verdict is withheld: {found.reason}")
+    if found.verdict == "unresolved" and found.runs_disagree and (found.difference or 0) <= -ALARMING_DROP:
+        doubts.append("the candidate is far lower, but whole runs vary too much to say how far")
     missing = found.baseline_only_tasks + found.unmeasured_tasks
     shares = {
         "of the candidate's {} trials are unmeasured": (found.candidate_unmeasured, found.candidate_trials),
         "of the baseline's {} tasks are missing from the comparison": (missing, missing + found.shared_tasks),
     }
     for words, (part, whole) in shares.items():
-        if found.shared_tasks and part > max_missing * whole + 1e-9:
+        if (found.shared_tasks or speed_only) and part > max_missing * whole + 1e-9:
             doubts.append(f"{part} {words.format(whole)}, more than the {max_missing * 100:g}% allowed")
     speed = found.wall_time_speedup_interval
     if max_slowdown is not None and speed is None and not doubts:
@@ -57,27 +62,22 @@ def gate(
         )
     if faults:
         return Gate(Exit.REGRESSED, faults)
-    assert found.interval and found.difference is not None
+    if found.interval is None or found.difference is None:
+        return Gate(Exit.PASSED, ["there are no scores, so only speed was gated"])
     hidden = found.difference - found.unmeasured_range[0] if found.unmeasured_range else 0
     return Gate(Exit.PASSED, [], min(1, max(0, max(0, hidden) - found.interval[0])))
 
 
-def unreadable_files(results: Results, sides: Sequence[Side], selectors: Sequence[str]) -> list[Problem]:
-    """The problems that could be a side's files: under its path or, for a name, not named after another arm."""
-    paths = [s for s in selectors if os.path.exists(s) and s not in results.arms.index]
-    ours = {_squeezed(label) for side in sides for label in side.runs["label"].unique()}
+def could_be_its_files(results: Results, side: Side) -> list[Problem]:
+    """The unreadable files among those that a side was chosen from by name, but for those named after another arm."""
+    ours = {_squeezed(label) for label in side.runs["label"].unique()}
     labels = {_squeezed(label) for label in results.arms["label"]} - {""}
 
-    def could_be_ours(problem: Problem) -> bool:
-        if any(is_under(problem.file, path) for path in paths):
-            return True
+    def namesake(problem: Problem) -> str | None:
         stem = _squeezed(os.path.basename(problem.path))
-        namesake = max(
-            (label for label in labels if f"{stem}-".startswith(f"{label}-")), key=len, default=None
-        )
-        return len(paths) < len(selectors) and (namesake is None or namesake in ours)
+        return max((label for label in labels if f"{stem}-".startswith(f"{label}-")), key=len, default=None)
 
-    return [problem for problem in results.problems if could_be_ours(problem)]
+    return [problem for problem in results.problems if namesake(problem) in (None, *ours)]
 
 
 def _squeezed(name: str) -> str:

@@ -1,18 +1,22 @@
 """What went unmeasured, and what was retried."""
 
+import numpy as np
 import pandas as pd
 
+from evalcore.analysis.reported import reported_scores
 from evalcore.results import Results, remembered
 
 
 @remembered
 def unmeasured_causes(results: Results) -> pd.DataFrame:
-    """One row per arm and cause, largest first: `trials`, how many are `inferred`, and the first one's `error`."""
+    """One row per arm and cause, largest first: `trials`, how many are `inferred`, and a typical `error`."""
     lost = results.all_trials[["arm", "run", "unmeasured", "inferred", "error"]].take(
         results.set_aside.index.to_numpy()
     )
     lost = lost[lost["run"].cat.codes.isin(results.runs.index)]
-    groups = lost.assign(row=lost.index).groupby(["arm", "unmeasured"], as_index=False)
+    errors = lost["error"].cat.codes.to_numpy(int) + 1
+    commonest_first = np.argsort(-np.bincount(errors, minlength=1)[errors], kind="stable")
+    groups = lost.assign(row=lost.index).take(commonest_first).groupby(["arm", "unmeasured"], as_index=False)
     causes = groups.agg(trials=("row", "size"), inferred=("inferred", "sum"), row=("row", "first"))
     causes = causes.astype({"arm": "str", "unmeasured": "str"}).rename(columns={"unmeasured": "cause"})
     causes["error"] = lost["error"].loc[causes["row"]].to_numpy(object)
@@ -36,3 +40,15 @@ def retries(results: Results) -> pd.DataFrame:
         lost=("unmeasured", "count"),
     )
     return counts.astype({"arm": "str"}).sort_values(["retries", "arm"], ascending=[False, True])
+
+
+def reported_empty(results: Results) -> dict[str, int]:
+    """The trials of each arm that has only scores, and by those measured nothing."""
+    runs = results.runs
+    if not runs["scores_only"].any():
+        return {}
+    scores = reported_scores(results, ["arm"], score_the_dead=False)
+    dead = scores[
+        (scores["unmeasured_runs"] >= scores["runs"]) & ~scores["arm"].isin(runs["arm"][runs["trials"] > 0])
+    ]
+    return dict(zip(dead["arm"], dead["runs"].astype(int), strict=True))

@@ -152,7 +152,10 @@ def _cuts(n: np.ndarray, passes: np.ndarray, offset: int) -> list[int]:
 
 @remembered
 def latest_runs(results: Results) -> Results:
-    return results.narrow(~results.runs["arm"].duplicated(keep="last"))
+    """Each arm's last run, with the other seeds that the same call recorded."""
+    runs = results.runs
+    batch = runs["batch"].groupby(runs["arm"]).transform("last")
+    return results.narrow(~runs["arm"].duplicated(keep="last") | (runs["batch"] == batch) & (batch != ""))
 
 
 @remembered

@@ -7,7 +7,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from evalcore.analysis.axes import AXES, DEFAULT_WEIGHTS, GUARDS, TIMES, Weights, composite, loop_free
+from evalcore.analysis.axes import (
+    AXES,
+    DEFAULT_WEIGHTS,
+    GUARDS,
+    TIMES,
+    Weights,
+    composite,
+    continuity,
+    loop_free,
+)
 from evalcore.analysis.frames import records
 from evalcore.analysis.groups import Groups
 from evalcore.analysis.intervals import rate_intervals
@@ -75,7 +84,7 @@ def _roll_up(results: Results, rule: Rule, by: tuple[str, ...]) -> pd.DataFrame:
         scores = pd.concat([scores, reported[wanted_too]], ignore_index=True)
     arms = results.arms.reindex(scores["arm"])
     scores = _published(scores, arms["suite"])
-    return scores if by else _ranked(scores, arms["suite_tasks"].to_numpy())
+    return (scores if by else _ranked(scores, arms["suite_tasks"].to_numpy())).drop(columns="continuity")
 
 
 def _from_trials(trials: pd.DataFrame, keys: list[str], absent: frozenset[str]) -> pd.DataFrame:
@@ -115,6 +124,10 @@ def _from_trials(trials: pd.DataFrame, keys: list[str], absent: frozenset[str]) 
     passing, scored = interval("passed"), {} if "score" in absent else interval("score")
     columns |= {"tasks": passing["tasks"], "pass_low": passing["low"], "pass_high": passing["high"]}
     columns |= {"score_low": scored.get("low", np.nan), "score_high": scored.get("high", np.nan)}
+    columns["continuity"] = 0.0
+    if scored:
+        votes = continuity(trials["passed"].to_numpy(float, na_value=np.nan), trials["score"].to_numpy())
+        columns["continuity"] = np.bincount(groups.of_trial, votes, groups.size)
     return pd.DataFrame(columns | {"composite": np.nan, "scores_only": False}, index=range(groups.size))
 
 
@@ -163,8 +176,14 @@ def _ranked(scores: pd.DataFrame, suite_tasks: np.ndarray) -> pd.DataFrame:
     fit = (2 * measured >= trials) & (2 * tasks >= suite_tasks) & ~reported
     suite, name = (pd.factorize(scores[column], sort=True)[0] for column in ("suite", "arm"))
     passing, score = scores["task_completion"].to_numpy(), scores["mean_score"].to_numpy()
-    rate = np.where(np.isin(suite, suite[~np.isnan(passing)]), passing, score).round(12)
+    continuous = np.bincount(suite, scores["continuity"].fillna(0))[suite] > 0
+    by_passing = np.isin(suite, suite[~np.isnan(passing)]) & ~continuous
+    rate = np.where(by_passing, passing, score).round(12)
     rank = pd.Series(np.where(fit, rate, np.nan)).groupby(suite).rank(method="min", ascending=False)
     speed = scores["median_time_to_first_token_ms"].to_numpy()
     order = np.lexsort((name, speed, reported, measured == 0, rank, suite))
-    return scores.assign(rank=_whole(rank.to_numpy())).take(order).reset_index(drop=True)
+    ranked: dict[str, Any] = {
+        "rank": _whole(rank.to_numpy()),
+        "ranked_by": np.where(by_passing, "task_completion", "mean_score"),
+    }
+    return scores.assign(**ranked).take(order).reset_index(drop=True)

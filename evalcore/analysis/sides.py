@@ -1,6 +1,7 @@
 """Choose the runs on one side of a comparison: by arm, by path and by period."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis.axes import GUARDS, loop_free
+from evalcore.analysis.history import latest_runs
 from evalcore.analysis.paired import Sample
 from evalcore.results import Results, remembered
 
@@ -61,9 +63,15 @@ class Side:
         return self.column("task").cat.categories[np.flatnonzero(used)].astype("str")
 
     @cached_property
-    def sources(self) -> set[tuple[str, str]]:
-        """What identifies each run, also across separately loaded results."""
-        return set(zip(self.runs["file"].tolist(), self.runs["run"].tolist(), strict=True))
+    def sources(self) -> set[int]:
+        """What identifies each run's content, also across separately loaded results."""
+        return set(self.runs["fingerprint"].tolist())
+
+    def without(self, other: "Side") -> "Side":
+        """This side less the runs that it shares with `other`, unless it has no others."""
+        if self.sources.isdisjoint(other.sources) or self.sources <= other.sources:
+            return self
+        return Side(self.name, self.results.narrow(~self.runs["fingerprint"].isin(other.sources)))
 
     def has(self, column: str) -> bool:
         return column not in self.results.absent and not np.isnan(self.values(column)).all()
@@ -119,9 +127,9 @@ def within(results: Results, period: str) -> tuple[Results, str]:
     if not period:
         return results, ""
     if ".." not in period:
-        chosen = results.select(runs=runs["run"].tail(1) if period == "latest" else [period])
+        chosen = latest_runs(results) if period == "latest" else results.select(runs=[period])
         started = chosen.runs["started"]
-        return chosen, f"run of {started.iloc[0]:%Y-%m-%d %H:%M}" if len(started) else "a run that is gone"
+        return chosen, f"run of {started.iloc[-1]:%Y-%m-%d %H:%M}" if len(started) else "a run that is gone"
     since, until = bounds(period)
     first, last = (f"{end:%Y-%m-%d}" if end else "" for end in (since, until))
     if since and until and first == last:
@@ -137,16 +145,14 @@ def bounds(period: str) -> tuple[datetime | None, datetime | None]:
     """The first and last moment of `FROM..TO`. Either may be left out."""
     start, _, end = period.partition("..")
     try:
-        since, until = (datetime.fromisoformat(text) if text else None for text in (start, end))
-    except ValueError:
+        since, until = (_local(datetime.fromisoformat(text)) if text else None for text in (start, end))
+    except (ValueError, OverflowError):
         raise SelectionError(f"{period!r} is not a period such as 2026-03-01..2026-03-07") from None
-    if until and len(end) <= len("2026-03-07"):
-        until = datetime.combine(until, time.max)
-    return _local(since), _local(until)
+    return since, datetime.combine(until, time.max) if until and len(end) <= len("2026-03-07") else until
 
 
-def _local(moment: datetime | None) -> datetime | None:
-    return moment.astimezone().replace(tzinfo=None) if moment and moment.tzinfo else moment
+def _local(moment: datetime) -> datetime:
+    return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def latest_against_week(results: Results) -> tuple[str, str] | None:
@@ -158,28 +164,30 @@ def latest_against_week(results: Results) -> tuple[str, str] | None:
     week = f"{day - timedelta(days=7)}..{day - timedelta(days=1)}"
     if len(within(results, week)[0].runs):
         return week, f"{day}..{day}"
-    if started.iloc[-2] == started.iloc[-1]:
+    newest = latest_runs(results).runs["started"]
+    earlier = started[started < newest.iloc[0]]
+    if not len(earlier):
         return None
-    return f"..{started.iloc[-2].isoformat()}", results.runs["run"].iloc[-1]
+    return f"..{earlier.iloc[-1].isoformat()}", f"{newest.iloc[0].isoformat()}..{newest.iloc[-1].isoformat()}"
 
 
-def choose(results: Results, selectors: list[str], periods: list[str]) -> list[Side]:
-    """A side for each selector: an arm's name, its label or a part of that, or a path that holds one arm."""
-    matches = [_matching(results, selector) for selector in selectors]
-    common = set.intersection(*(set(found.runs["suite"]) for found in matches))
-    sides = []
-    for selector, period, found in zip(selectors, periods, matches, strict=True):
-        if len(found.arms) > 1 and common:
-            found = found.select(suites=common)
-        if len(found.arms) > 1:
-            raise SelectionError(f"{selector!r} holds {len(found.arms)} arms; name one of: {_listed(found)}")
-        name = found.arms.index[0] if len(found.arms) else selector
-        # Two paths often hold the same arm, before and after a change.
-        if sum(name in other.arms.index for other in matches) > 1 and selector not in results.arms.index:
-            name = f"{name} in {selector}" if os.path.exists(selector) else name
-        found, when = within(found, period)
-        sides.append(Side(f"{name} ({when})" if when else name, found))
-    return sides
+def only_arm(results: Results, selector: str, period: str) -> Side:
+    """The one arm that `selector` picked out, in a period as a person types it."""
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", period):
+        period = f"{period}..{period}"
+    elif period not in ("", "latest") and ".." not in period and not (results.runs["run"] == period).any():
+        raise SelectionError(
+            f"{period!r} is not 'latest', a date, FROM..TO, or the id of a run of {selector!r}"
+        )
+    if period == "latest" and results.runs["label"].nunique() == results.runs["config"].nunique() == 1:
+        # A label whose suite has grown is several arms, of which only the newest is meant.
+        newest = results.runs.drop_duplicates("suite_name", keep="last")["arm"]
+        results = results.select(arms=newest)
+    found, when = within(results, period)
+    if len(found.arms) > 1:
+        raise SelectionError(f"{selector!r} holds {len(found.arms)} arms; name one of: {_listed(found)}")
+    name = next(iter(found.arms.index), selector)
+    return Side(f"{name} ({when})" if when else name, found)
 
 
 def is_under(file: str, path: str) -> bool:
@@ -188,19 +196,20 @@ def is_under(file: str, path: str) -> bool:
     return any(f == p or f.startswith(os.path.join(p, "")) for f, p in pairs)
 
 
-def _matching(results: Results, selector: str) -> Results:
+def matching(results: Results, selector: str, *, path_first: bool = False) -> Results:
+    """The runs of an arm's name, a label, a path, or a part of a label."""
     arms = results.arms
     labels = arms["label"].astype("str")
-    for named in (arms.index == selector, labels == selector):
-        if named.any():
-            return results.select(arms=arms.index[named])
-    if os.path.exists(selector):
+    named = next((mask for mask in (arms.index == selector, labels == selector) if mask.any()), None)
+    if os.path.exists(selector) and (path_first or named is None):
+        files = pd.concat([results.runs[["file", "run"]], results.copies])
         held = [
-            f[[is_under(file, selector) for file in f["file"]]]
-            for f in (results.runs, results.copies)
-            if len(f)
+            run for file, run in zip(files["file"], files["run"], strict=True) if is_under(file, selector)
         ]
-        return results.select(runs=[run for frame in held for run in frame["run"]])
+        if held or named is None:
+            return results.select(runs=held)
+    if named is not None:
+        return results.select(arms=arms.index[named])
     parts = [selector in (*label.split(" / "), label.rpartition("/")[2]) for label in labels]
     if any(parts):
         return results.select(arms=arms.index[parts])

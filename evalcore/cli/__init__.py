@@ -1,15 +1,13 @@
 """The `evalcore` command. Each command imports what it needs, so that `--help` answers at once."""
 
-import gc
 import io
-import json
 import os
 import runpy
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -21,13 +19,11 @@ from evalcore.cli.shared import (
     parse_weights,
     paths_argument,
     print_json,
+    refuse_to_overwrite,
     weights_option,
 )
 
 if TYPE_CHECKING:
-    from evalcore.analysis.axes import Weights
-    from evalcore.analysis.compare import Comparison
-    from evalcore.analysis.sides import Side
     from evalcore.results import Results
 
 
@@ -82,9 +78,7 @@ def summary(paths: Sequence[Path], weights: str, as_json: bool) -> None:
         from evalcore.analysis.scores import score_arms
 
         listed = {"problems": results.problems, "not_results": results.not_results}
-        files = {
-            key: [{"path": p.path, "message": p.message} for p in found] for key, found in listed.items()
-        }
+        files = {key: list(map(vars, found)) for key, found in listed.items()}
         print_json({"arms": records(score_arms(results, weights=chosen)), **files})
     else:
         from evalcore.views import terminal
@@ -134,15 +128,11 @@ def export(paths: Sequence[Path], output: Path) -> None:
 def _writing(output: Path, results: "Results") -> Iterator[None]:
     from evalcore.views import flags, terminal
 
-    held = results.runs["file"][results.runs["path"].str.endswith(output.name)]
-    if output.exists() and any(output.samefile(file) for file in held):
-        raise click.BadParameter(
-            f"{output} holds results that were just read; choose another name", param_hint="-o"
-        )
+    refuse_to_overwrite(output, [results], "-o")
     try:
         yield
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="-o") from None
     except OSError as error:
         raise click.ClickException(f"cannot write {output}: {error.strerror}") from None
-    terminal.show([*flags.unreadable(results), f"Wrote {output}"])
+    terminal.show([*flags.unreadable(results.problems), f"Wrote {output}"])

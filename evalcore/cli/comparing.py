@@ -1,7 +1,5 @@
 """The commands that set a candidate against a baseline."""
 
-import io
-import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,27 +10,22 @@ import click
 
 from evalcore.cli.shared import (
     json_option,
-    load_paths,
     parse_weights,
     paths_argument,
     print_json,
+    refuse_to_overwrite,
     weights_option,
 )
 
 if TYPE_CHECKING:
     from evalcore.analysis.compare import Comparison
-    from evalcore.analysis.sides import Side
-    from evalcore.results import Results
+    from evalcore.cli.sides import Chosen
 
 Command = Callable[..., None]
 
 
-class _NoSuchArm(click.UsageError):
-    may_be_unreadable = False
-
-
 def _comparing(command: Command) -> Command:
-    period = "Narrow the {} to 'latest', a run's id, or FROM..TO in ISO dates."
+    period = "Narrow the {} to 'latest', a run's id, an ISO date, or FROM..TO."
     options = [
         paths_argument,
         click.option(
@@ -67,17 +60,17 @@ def compare(as_json: bool, **options: Any) -> None:
     """Is the candidate better than the baseline, and is it faster?"""
     from evalcore.views import comparison, flags, overview, terminal, verdicts
 
-    results, sides, found = _compare(**options)
+    chosen, found = _compare(**options)
     if as_json:
-        print_json(
-            found.as_dict() | {"problems": [{"path": p.path, "message": p.message} for p in results.problems]}
-        )
+        print_json(found.as_dict() | {"problems": list(map(vars, chosen.problems))})
         return
-    scores = comparison.side_scores(sides, parse_weights(options["weights"]))
     terminal.show([verdicts.notice(found)])
-    if len(scores):
-        terminal.show(["", overview.table(scores, "sides")])
-    terminal.show([*flags.unreadable(results), *flags.simulated(results)])
+    if len(scores := comparison.side_scores(chosen.sides, parse_weights(options["weights"]))):
+        terminal.show(["", overview.table(scores, "sides"), *comparison.skewed_times(scores)])
+    simulated = [
+        caption for side in chosen.sides if side.runs.size for caption in flags.simulated(side.results)
+    ]
+    terminal.show([*flags.unreadable(chosen.problems), *simulated[:1]])
 
 
 @click.command()
@@ -93,38 +86,41 @@ def compare(as_json: bool, **options: Any) -> None:
     "--max-slowdown", type=click.FloatRange(0), help="Also fail if surely slower by more than this share."
 )
 @click.option(
-    "--markdown", type=click.File("a", encoding="utf-8", lazy=False), help="Append a summary to this file."
+    "--markdown", type=click.Path(dir_okay=False, path_type=Path), help="Append a summary to this file."
 )
 def gate(
     as_json: bool,
     max_missing: float,
     max_slowdown: float | None,
-    markdown: io.TextIOBase | None,
+    markdown: Path | None,
     **options: Any,
 ) -> None:
     """Fail a build on a regression. Exit 0: none found; 1: regressed; 2: wrong usage; 3: could not measure."""
-    from evalcore.analysis.gate import Exit, Gate, gate, unreadable_files
+    from evalcore.analysis.gate import Exit, Gate, gate
+    from evalcore.cli.sides import NotThere
     from evalcore.views import gate as view
     from evalcore.views import terminal
 
     found = None
     try:
-        results, sides, found = _compare(**options)
-        unreadable = unreadable_files(results, sides, [options["baseline"], options["candidate"]])
-        decision = gate(found, unreadable, max_missing=max_missing, max_slowdown=max_slowdown)
-    except _NoSuchArm as error:
-        if not error.may_be_unreadable:
+        chosen, found = _compare(**options)
+        if markdown:
+            refuse_to_overwrite(markdown, chosen.loaded, "--markdown")
+        decision = gate(found, chosen.problems, max_missing=max_missing, max_slowdown=max_slowdown)
+    except click.ClickException as error:
+        if not isinstance(error.__cause__, NotThere):
             raise
         decision = Gate(Exit.COULD_NOT_MEASURE, [error.message])
-    except click.ClickException:
-        raise
     except (Exception, KeyboardInterrupt) as error:  # Left alone, these would exit with 1, a regression.
         decision = Gate(Exit.COULD_NOT_MEASURE, [f"the gate itself stopped: {error!r}"])
     # A closed pipe or a full disk must not change the exit code either.
+    if markdown:
+        try:
+            with markdown.open("a", encoding="utf-8") as file:
+                file.write(view.markdown(decision, found))
+        except OSError as error:
+            click.echo(f"Warning: cannot write {markdown}: {error.strerror}", err=True)
     with suppress(OSError, SystemExit):
-        if markdown:
-            markdown.write(view.markdown(decision, found))
-            markdown.flush()
         if as_json:
             print_json((found.as_dict() if found else {}) | vars(decision))
         else:
@@ -140,33 +136,16 @@ def _compare(
     candidate_runs: str,
     weights: str,
     **options: Any,
-) -> "tuple[Results, list[Side], Comparison]":
+) -> "tuple[Chosen, Comparison]":
     from evalcore.analysis.compare import compare_sides
-    from evalcore.analysis.sides import choose, is_under
+    from evalcore.cli.sides import choose
     from evalcore.views.terminal import inert
 
-    selectors = [baseline, candidate]
     if baseline == candidate and baseline_runs == candidate_runs:
         raise click.UsageError("the baseline and the candidate are the same")
-    named_paths = [Path(selector) for selector in selectors if os.path.exists(selector)]
-    results = load_paths(paths := paths or (named_paths if len(named_paths) == 2 else []))
-    roots = results.origin.roots
-    outside = [
-        p
-        for p in named_paths
-        if str(p) not in results.arms.index and not any(is_under(os.path.abspath(p), r) for r in roots)
-    ]
-    if outside:
-        results = load_paths([*roots, *outside])
     try:
-        sides = choose(results, selectors, [baseline_runs, candidate_runs])
-        return (
-            results,
-            sides,
-            compare_sides(sides[0], sides[1:], weights=parse_weights(weights), **options)[0],
-        )
+        chosen = choose(paths, [baseline, candidate], [baseline_runs, candidate_runs])
+        (found,) = compare_sides(chosen.sides[0], chosen.sides[1:], weights=parse_weights(weights), **options)
     except ValueError as error:
-        unreadable = "".join(f"\n{p.path} is unreadable: {p.message}" for p in results.problems[:5])
-        failure = _NoSuchArm(inert(f"{error}{unreadable}"))
-        failure.may_be_unreadable = bool(unreadable) and isinstance(error, LookupError)
-        raise failure from None
+        raise click.UsageError(inert(str(error))) from error
+    return chosen, found

@@ -68,5 +68,23 @@ def parse_weights(text: str) -> "Weights":
         ) from None
 
 
+def refuse_to_overwrite(output: Path, loaded: "Sequence[Results]", option: str) -> None:
+    """Of the files that were read, or could not be, only an earlier export may be replaced by a new one."""
+    if not output.is_file():
+        return
+    names = {output.name, output.resolve().name}
+    scanned = [
+        file for results in loaded for file in results.origin.catalog.files if os.path.basename(file) in names
+    ]
+    if any(os.path.exists(file) and output.samefile(file) for file in scanned):
+        is_export = (
+            click.get_current_context().info_name == "export" and b"evalcore_run" in output.read_bytes()
+        )
+        if not is_export:
+            raise click.BadParameter(
+                f"{output} holds results, or may; choose another name", param_hint=option
+            )
+
+
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2, allow_nan=False))

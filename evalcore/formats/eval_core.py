@@ -124,6 +124,7 @@ class RunRecord(TypedDict):
     report: Report
     format_version: NotRequired[int]
     timestamp: NotRequired[datetime | None]
+    batch: NotRequired[str | None]
     simulated: NotRequired[bool]
 
 
@@ -153,6 +154,7 @@ def read(source: Source) -> list[Run] | None:
             "simulated": record.get("simulated") or None,
         },
         started=record.get("timestamp") or _local_time(record),
+        batch=record.get("batch") or "",
         validated=True,
     )
     return [run]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -75,6 +76,7 @@ def save_run(outcomes: Iterable[Mapping[str, Any]], meta: RunMeta) -> RunResults
 class Recorder:
     def __init__(self, meta: RunMeta, *, model: str = "", cases_dir: str = "") -> None:
         self._meta, self._labels = meta, {"model": model, "cases_dir": cases_dir}
+        self._batch = secrets.token_hex(8)
         self._records: list[Record] = []
         self._paths: list[Path] = []
         self._upload_ids: list[str] = []
@@ -84,7 +86,7 @@ class Recorder:
     def keep(self, outcomes: Sequence[Mapping[str, Any]]) -> None:
         """Make a record and save it. Ctrl-C waits until that is done."""
         with _uninterrupted():
-            built = build_record(outcomes, self._meta, **self._labels)
+            built = build_record(outcomes, self._meta, **self._labels) | {"batch": self._batch}
             versions = filter(self._claim_identity, restamped(built))
             record = self._save(versions) or next(versions)
             self._records.append(record)

@@ -37,7 +37,6 @@ ARMS = 12
 """In a suite's verdicts, task grid and histories."""
 ROWS = 500
 GRID_TASKS = 100
-GRID_MARKS = 5
 RUNS = 200
 """With their settings and system prompt."""
 TRIALS_A_RUN = 200
@@ -71,7 +70,11 @@ class Sections:
 
     def __iter__(self) -> Iterator[Section]:
         results = self.results
-        top = [*flags.empty_columns(results), *flags.unreadable(results), *overview.unsteady(results)]
+        top = [
+            *flags.empty_columns(results),
+            *flags.unreadable(results.problems),
+            *overview.unsteady(results),
+        ]
         top += flags.weights_differ(results, self.weights)
         partial = [f"Partial: {results.pending:,} files had not been read yet."] * bool(results.pending)
         partial += ["Partial: some times to first tool call had not been read yet."] * bool(results.refining)
@@ -137,7 +140,7 @@ class Sections:
         if sides and len((grid := task_grid(sides)).tasks):
             self._beyond(len(grid.tasks), GRID_TASKS, f"tasks in the grid of {suite}, the most often passed")
             page = tasks.chosen(grid, order="pass rate")[:GRID_TASKS]
-            part = tasks.grid_part(sides, grid, page, grouped=False, compared=False, most=GRID_MARKS)
+            part = tasks.grid_part(sides, grid, page, grouped=False, compared=False)
             folds["Tasks, hardest first"] = [part, *tasks.reliability(sides)]
         for side in (side for side in sides if len(side.runs) > 1):
             folds[f"History of {side.name}"] = history.view(side.results, most=100)

@@ -42,9 +42,9 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
     lost = trials["run"].cat.codes[set_aside.index]
     runs["unmeasured"] = np.bincount(lost, minlength=len(runs))
     listed: dict[str, list[Problem]] = {"problem": [], "not a result": []}
-    for name, file in files.items():
+    for file in files.values():
         if file.status != "read":
-            listed[file.status].append(Problem(file.path, file.message, name))
+            listed[file.status].append(Problem(file.path, file.message))
     whole = ~np.isin(of_file[original >= 0], of_file[original < 0])
     twins = dict(zip(copied["path"][whole], originals["path"][whole], strict=True))
     listed["not a result"] += [
@@ -68,9 +68,7 @@ def assemble(catalog: Catalog, *, pending: int = 0, origin: Any = None) -> Resul
 
 def _runs(parts: pd.DataFrame) -> pd.DataFrame:
     """One row per run, oldest first: parts that share a run's id are joined."""
-    runs = parts.drop(columns=["fingerprint", "columns", "exported"]).sort_values(
-        ["started", "path"], kind="stable"
-    )
+    runs = parts.drop(columns=["columns", "exported"]).sort_values(["started", "path"], kind="stable")
     if runs["grouped"].any():
         groups = runs[runs["grouped"]].astype({"task_set": object}).groupby("run")
         joined = groups.agg(

@@ -5,10 +5,12 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import ExitStack, suppress
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from queue import SimpleQueue
 
 from evalcore.store.catalog import Catalog, compact
 from evalcore.store.read import read_batch
@@ -21,23 +23,36 @@ WORKER_BYTES = 200 * 2**20
 
 
 def read_all(files: Sequence[Found], workers: int = 0) -> Iterator[Catalog]:
-    """A catalog for each batch, in the order of `files`. Workers start from the far end."""
-    batches = list(_batches(files))
-    workers = min(workers, len(batches) - 1, sum(found.size for found in files) // WORKER_BYTES)
-    shared: dict[int, Future[Catalog]] = {}
-    with ExitStack() as stack:
-        # Workers only save time: whatever they cannot do is done here.
-        with suppress(OSError, NotImplementedError, BrokenExecutor):
-            if workers > 0:
-                pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _become_worker)
-                stack.callback(pool.shutdown, wait=False, cancel_futures=True)
-                shared = {i: pool.submit(read_batch, batches[i]) for i in reversed(range(len(batches)))}
-        for i, batch in enumerate(batches):
-            future = shared.pop(i, None)
-            if future is None or future.cancel() or future.exception():
-                yield read_batch(batch)
-            else:
-                yield replace(future.result(), trials=compact(future.result().trials))
+    """A catalog for each batch: in the order of `files`, unless workers take some from the far end."""
+    waiting = deque(_batches(files))
+    count = len(waiting)
+    workers = min(workers, count - 1, sum(found.size for found in files) // WORKER_BYTES)
+    returned: SimpleQueue[Catalog | list[Found]] = SimpleQueue()
+    for _ in range(workers):
+        threading.Thread(target=_feed_a_worker, args=(waiting, returned), daemon=True).start()
+    try:
+        for _ in range(count):
+            try:
+                item: Catalog | list[Found] = waiting.popleft()
+            except IndexError:
+                item = returned.get()
+            yield item if isinstance(item, Catalog) else read_batch(item)
+    finally:
+        waiting.clear()
+
+
+def _feed_a_worker(waiting: deque[list[Found]], returned: SimpleQueue[Catalog | list[Found]]) -> None:
+    """A worker only saves time: if it cannot start, or dies, its batch goes back unread."""
+    spawn = multiprocessing.get_context("spawn")
+    with suppress(Exception), ProcessPoolExecutor(1, spawn, _become_worker) as worker:
+        while True:
+            batch = waiting.pop()  # Raises when none is left.
+            result: Catalog | list[Found] = batch
+            try:
+                read = worker.submit(read_batch, batch).result()
+                result = replace(read, trials=compact(read.trials))
+            finally:
+                returned.put(result)
 
 
 def _batches(files: Sequence[Found]) -> Iterator[list[Found]]:

@@ -30,7 +30,7 @@ TRIALS = pa.schema(
 )
 TEXTS = [field.name for field in TRIALS if field.type == _REPEATED_TEXT]
 PARTS = pa.schema(
-    _fields(pa.string(), "run", "identity")
+    _fields(pa.string(), "run", "identity", "batch")
     + _fields(_REPEATED_TEXT, "label", "suite_name", "task_set", "format")
     + _fields(_REPEATED_TEXT, "config", "facts", "reported", "notes")
     + _fields(pa.timestamp("us"), "started")

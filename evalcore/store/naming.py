@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from evalcore.store.read import TASK_SEPARATOR, digest
@@ -27,7 +28,12 @@ def with_names(runs: pd.DataFrame) -> pd.DataFrame:
     stated = [(Suite(name, tasks[text]), unfinished) for _, _, name, text, unfinished in rows]
     suites = _join_suites(stated)
     suite_ids = {suite: digest(suite.name, sorted(suite.tasks), size=4) for suite in set(suites)}
-    suite_names = _name_suites(suite_ids)
+    kind = runs.groupby(keys, sort=False).ngroup().to_numpy()
+    folders: dict[Suite, set[str]] = defaultdict(set)
+    nameless = np.flatnonzero(np.array([not suite.name for suite in suites], dtype=bool)[kind])
+    for number, path in zip(kind[nameless], runs["path"].take(nameless).tolist(), strict=True):
+        folders[suites[number]].add(path.rpartition("/")[0].rpartition("/")[2])
+    suite_names = _name_suites(suite_ids, folders)
     arms = [(row[0], row[1], suite_names[suite]) for row, suite in zip(rows, suites, strict=True)]
     arm_names = _name_arms(list(dict.fromkeys(arms)))
     colours = _number_colours(list(arm_names))
@@ -43,8 +49,7 @@ def with_names(runs: pd.DataFrame) -> pd.DataFrame:
             "colour": [colours[arm] for arm in arms],
         }
     )
-    kind = runs.groupby(keys, sort=False).ngroup()
-    return pd.concat([named.take(kind.to_numpy()).set_axis(runs.index), runs], axis=1)
+    return pd.concat([named.take(kind).set_axis(runs.index), runs], axis=1)
 
 
 def _join_suites(stated: Sequence[tuple[Suite, bool]]) -> list[Suite]:
@@ -65,12 +70,17 @@ def _join_suites(stated: Sequence[tuple[Suite, bool]]) -> list[Suite]:
     return [joined[suite] for suite, _ in stated]
 
 
-def _name_suites(ids: dict[Suite, str]) -> dict[Suite, str]:
+def _name_suites(ids: dict[Suite, str], folders: dict[Suite, set[str]]) -> dict[Suite, str]:
+    """A suite without a name goes by its size, and by its folder if it is all in one."""
     namesakes = Counter(suite.name for suite in ids)
     names = {}
     for suite in ids:
         size = f"{len(suite.tasks) or 'no'} task{'s' * (len(suite.tasks) != 1)}"
-        names[suite] = size if not suite.name else suite.name + f" ({size})" * (namesakes[suite.name] > 1)
+        folder = min(folders[suite]) if len(folders.get(suite, ())) == 1 else ""
+        if suite.name:
+            names[suite] = suite.name + f" ({size})" * (namesakes[suite.name] > 1)
+        else:
+            names[suite] = f"{folder} ({size})" if folder else size
     taken = Counter(names.values())
     return {suite: name + f" #{ids[suite][:4]}" * (taken[name] > 1) for suite, name in names.items()}
 

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -28,6 +29,8 @@ from evalcore.store.scan import Found
 TASK_SEPARATOR = "\x1f"
 _ROW = pa.struct({field.name: pa.string() if field.name in TEXTS else field.type for field in TRIALS})
 _NO_TRIALS = pa.array([], _ROW)
+_TELLING_OUTCOMES = 10
+_COPY_MARK = re.compile(r"^copy of |[-_. ]*(copy|backup|bak)([-_ ]?\d+)?| ?\(\d+\)")
 _ERROR_CHARS = 300
 _DAY_S = 86_400
 _LATEST_S = 229 * 365 * _DAY_S
@@ -154,16 +157,22 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
     # Later versions of a producer store more figures about the same run.
     telling = None if run.trials else [run.reported.get(name) for name in _SAME_SCORES]
     same = digest(
-        names, config, run.started and started, telling and [n and float(n) for n in telling], size=8
+        _place_if_in_doubt(run, found),
+        names,
+        config,
+        run.started and started,
+        telling and [n and float(n) for n in telling],
+        size=8,
     )
     measured = any(trial.get("unmeasured") is None for trial in run.trials)
     return {
         "run": digest(run.group, label, config, suite) if run.group else digest(found.path, number),
         "identity": run.export_of or _identity(run, (label, config, suite), same),
+        "batch": run.batch and digest(run.batch),
         "exported": bool(run.export_of),
         "label": label,
         "suite_name": suite,
-        "task_set": TASK_SEPARATOR.join(sorted(tasks)),
+        "task_set": _task_set(frozenset(tasks)),
         "format": name,
         "config": config,
         "facts": _settings(json.dumps(run.facts, default=str)),
@@ -182,6 +191,18 @@ def _part(run: Run, name: str, found: Found, number: int, tasks: set[str]) -> di
         ),
         "fingerprint": int(same, 16),
     }
+
+
+def _place_if_in_doubt(run: Run, found: Found) -> tuple[str, str] | None:
+    """With nothing but a few outcomes, two runs are often alike by chance. Then only its name marks a copy."""
+    telling = ("wall_ms", "time_to_first_token_ms", "completion_tokens", "uid")
+    if run.started or not run.trials or any(trial.get(key) for trial in run.trials for key in telling):
+        return None
+    outcomes = Counter((trial.get("passed"), trial.get("score")) for trial in run.trials)
+    if len(run.trials) - max(outcomes.values()) >= _TELLING_OUTCOMES:
+        return None
+    file = Path(found.file)
+    return str(file.parent), _COPY_MARK.sub("", file.stem.lower())
 
 
 def _name(text: str) -> str:
@@ -208,6 +229,11 @@ def _identity(run: Run, arm: tuple[str, ...], same: str) -> str:
     return digest(same, *map(first.get, _SAME_TRIAL), size=8) if first.get("wall_ms") else ""
 
 
+@lru_cache(maxsize=16)
+def _task_set(tasks: frozenset[str]) -> str:
+    return TASK_SEPARATOR.join(sorted(set(map(scrub, tasks))))
+
+
 @lru_cache(maxsize=256)
 def _settings(text: str) -> str:
     return json.dumps(settings(json.loads(text)), sort_keys=True)
@@ -228,7 +254,7 @@ def _trial_table(trials: pa.StructArray, part_sizes: np.ndarray, file_sizes: np.
     nth = np.where(task < 0, 1, keys.groupby(["part", "task"]).cumcount() + 1)
     columns["repeat"] = pc.coalesce(columns["repeat"], pa.array(nth, pa.int32()))
     columns["error"] = _scrubbed(columns["error"], _ERROR_CHARS)
-    columns |= {name: _scrubbed(columns[name]) for name in ("category", "failed_expectations")}
+    columns |= {name: _scrubbed(columns[name]) for name in ("task", "category", "failed_expectations")}
     # Dividing by a time far below a nanosecond would give infinity.
     columns["wall_ms"] = pc.if_else(pc.less(columns["wall_ms"], 1e-9), 0.0, columns["wall_ms"])
     for name in _TIMES if columns["replay"].null_count < len(trials) else ():

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis import tasks as task_analysis
-from evalcore.analysis.axes import AXES, Weights
+from evalcore.analysis.axes import AXES, TIMES, Weights
 from evalcore.analysis.compare import RATIOS, Comparison, compare_sides, config_differences, metrics_of
 from evalcore.analysis.frames import records
 from evalcore.analysis.history import repeat_rates
+from evalcore.analysis.latency import WIDE_GAP
 from evalcore.analysis.producer import producer_delta
 from evalcore.analysis.sides import Side
 from evalcore.analysis.trials import trial_ids
@@ -17,11 +18,11 @@ from evalcore.views import charts, flags, overview, units
 from evalcore.views.blocks import Block, Chart, Column, Heading, Link, Notice, Table, number_column, url
 from evalcore.views.metrics import METRICS
 
-_RATIO_NAMES = {
-    "wall_time_speedup": "Wall time",
-    "first_tool_call_speedup": "Time to first tool call",
-    "first_token_speedup": "Time to first token",
-    "completion_token_ratio": "Completion tokens",
+_RATIO_WORDS = {
+    "wall_time_speedup": ("Wall time", "faster", "slower"),
+    "first_tool_call_speedup": ("Time to first tool call", "faster", "slower"),
+    "first_token_speedup": ("Time to first token", "faster", "slower"),
+    "completion_token_ratio": ("Completion tokens", "fewer", "more"),
 }
 _MOST_SEEDS = 100
 
@@ -72,7 +73,9 @@ def speeds(candidates: Sequence[Side], each: Sequence[Comparison]) -> Iterator[B
                 text = units.times(ratio) + (
                     f" ({' to '.join(map(units.times, interval))})" if interval else ""
                 )
-                name = _row_name(f"{_RATIO_NAMES[key]} {units.times(ratio)}", side, len(candidates) > 1)
+                what, better, worse = _RATIO_WORDS[key]
+                size = f"{units.times(ratio)} {better}" if ratio >= 1 else f"{units.times(1 / ratio)} {worse}"
+                name = _row_name(f"{what} {size}", side, len(candidates) > 1)
                 rows.append(charts.Estimate(name, side.colour, ratio, interval, text))
     if rows:
         reach = max(abs(np.log10(x)) for row in rows for x in (row.value, *(row.interval or ()), 1.3)) * 1.1
@@ -89,7 +92,21 @@ def speeds(candidates: Sequence[Side], each: Sequence[Comparison]) -> Iterator[B
         yield Chart(
             "speeds", title, charts.estimates(rows, charts.titled(title) | axis, shapes=[charts.upright(1)])
         )
-        yield "Ratios of means over measured trials on shared tasks, with 95% intervals."
+        shared = " on shared tasks" * bool(each[0].shared_tasks)
+        yield f"Ratios of means over measured trials{shared}, with 95% intervals."
+
+
+def skewed_times(scores: pd.DataFrame) -> list[Notice]:
+    """Ratios are of means, which a few slow trials can turn against the medians."""
+    lines = [
+        f"{row['arm']}, {METRICS[name].label.lower()}: "
+        f"{charts.summary(row[f'median_{name}'], row[f'mean_{name}'], row[f'n_{name}'] or row['runs'])}."
+        for row in records(scores)
+        for name in TIMES
+        if row[f"median_{name}"] and (row[f"mean_{name}"] or 0) > WIDE_GAP * row[f"median_{name}"]
+    ]
+    title = "A few slow trials weigh on these ratios: the typical trial tells another story"
+    return [Notice("warning", title, flags.some(lines), [Link("See them", url("latency"))])] if lines else []
 
 
 def seeds(sides: Sequence[Side]) -> Iterator[Block]:

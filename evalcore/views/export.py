@@ -115,7 +115,7 @@ def _descriptions(runs: pd.DataFrame, trials: pd.DataFrame) -> pa.Array:
     described = []
     for run in _rows(runs):
         stated = {name: json.loads(getattr(run, name)) for name in ("config", "facts", "reported", "notes")}
-        stated |= {name: getattr(run, name) for name in ("arm", "label", "unfinished", "local_ids")}
+        stated |= {name: getattr(run, name) for name in ("arm", "label", "unfinished", "local_ids", "batch")}
         tasks = set(run.task_set.split("\x1f") if run.task_set else ())
         described.append(
             _shareable_json(stated | {"suite": run.suite_name})

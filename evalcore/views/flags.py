@@ -9,7 +9,7 @@ from evalcore.analysis.axes import DEFAULT_WEIGHTS, Weights
 from evalcore.analysis.frames import records
 from evalcore.analysis.producer import other_weights
 from evalcore.results import Results, remembered
-from evalcore.schema import Note
+from evalcore.schema import Note, Problem
 from evalcore.views import units
 from evalcore.views.blocks import Link, Notice, url
 
@@ -29,9 +29,12 @@ def empty_columns(results: Results) -> list[Notice]:
     alive = results.runs.loc[results.runs["unmeasured"] < results.runs["trials"], "arm"].unique()
     single = dead_runs[dead_runs["arm"].isin(alive)]
     dead = dead_runs.loc[~dead_runs["arm"].isin(alive), "arm"].unique().tolist()
+    lines = [f"{arm}: {_causes(results.select(arms=[arm]))}" for arm in dead[:_MOST]]
+    reported = health.reported_empty(results)
+    lines += [f"{arm}: {trials:,} unmeasured, as its file reports." for arm, trials in reported.items()]
+    dead += list(reported)
     notices = []
     if dead:
-        lines = [f"{arm}: {_causes(results.select(arms=[arm]))}" for arm in dead[:_MOST]]
         title = f"{units.plural(len(dead), 'empty column')}: nothing was measured, so there is no score"
         notices.append(Notice("bad", title, some(lines, len(dead)), [Link("See the causes", url("health"))]))
     if len(single):
@@ -52,17 +55,21 @@ def empty_columns(results: Results) -> list[Notice]:
 
 def _causes(results: Results) -> str:
     causes = records(health.unmeasured_causes(results))
-    why = ", ".join(f"{c['trials']:,} {c['cause']}{' (inferred)' * bool(c['inferred'])}" for c in causes)
+    why = ", ".join(f"{c['trials']:,} {c['cause']}{_inferred(c['inferred'], c['trials'])}" for c in causes)
     said = " ".join((causes[0]["error"] or "").split())
     return f"{why}." + f" “{textwrap.shorten(said, 140, placeholder='…')}”" * bool(said)
 
 
-def unreadable(results: Results) -> list[Notice]:
-    if not results.problems:
+def _inferred(inferred: int, trials: int) -> str:
+    return "" if not inferred else " (inferred)" if inferred == trials else f" ({inferred:,} inferred)"
+
+
+def unreadable(problems: Sequence[Problem]) -> list[Notice]:
+    if not problems:
         return []
-    lines = [f"{problem.path}: {units.clipped(problem.message, 600)}" for problem in results.problems[:_MOST]]
-    title = f"{units.plural(len(results.problems), 'file')} could not be read"
-    return [Notice("warning", title, some(lines, len(results.problems)), [Link("See why", url("health"))])]
+    lines = [f"{problem.path}: {units.clipped(problem.message, 600)}" for problem in problems[:_MOST]]
+    title = f"{units.plural(len(problems), 'file')} could not be read"
+    return [Notice("warning", title, some(lines, len(problems)), [Link("See why", url("health"))])]
 
 
 def weights_differ(results: Results, weights: Weights = DEFAULT_WEIGHTS) -> list[Notice]:

@@ -32,7 +32,7 @@ def view(results: Results) -> Iterator[Block]:
         ),
         Column(
             "error",
-            "First one's error",
+            "Typical error",
             lambda text: units.clipped(text, 200),
             kind="long",
             link=lambda row: url("trial", id=row["id"]),

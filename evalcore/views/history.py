@@ -184,7 +184,10 @@ def _figure(runs: pd.DataFrame, keys: list[str], yaxis: charts.Json, marks: list
     ]
     strip = {"domain": [0.93, 1], "range": [0, 2], "visible": False, "fixedrange": True}
     layout = {"shapes": shapes, "annotations": notes, "yaxis2": strip, "showlegend": True}
-    return charts.figure(data, 340, {"type": "date"}, yaxis | {"domain": [0, 0.92]}, **layout)
+    first, last = runs["started"].iloc[[0, -1]]
+    room = max((last - first) / 25, pd.Timedelta(minutes=5))
+    dates = {"type": "date", "range": [(first - room).isoformat(), (last + room).isoformat()]}
+    return charts.figure(data, 340, dates, yaxis | {"domain": [0, 0.92]}, **layout)
 
 
 def _about(run: Row) -> str:

@@ -67,7 +67,8 @@ METRICS = {
     "tg_tps": Metric(
         "Tokens per second",
         units.decimal,
-        "Completion tokens ÷ wall time, over measured trials that report both. Higher is faster.",
+        "Completion tokens ÷ wall time, over measured trials that report both: one trial's pace, not that of a "
+        "server running many at once.",
     ),
     "total_completion_tokens": Metric("Completion tokens", units.count, "Summed over measured trials."),
     "mean_completion_tokens": Metric(
@@ -81,8 +82,8 @@ METRICS = {
     "total_wall_ms": Metric(
         "Cost: total wall time",
         units.duration,
-        "Wall time of all trials, waits on a dead server included. What the suite cost, not how fast the arm is: "
-        "it is never compared or ranked.",
+        "Wall time summed over all trials, also those that ran at once or waited on a dead server. What the suite "
+        "cost, not how fast the arm is: it is never compared or ranked.",
     ),
     "cost_usd": Metric("Cost: dollars", units.dollars, "What the files say that all trials cost."),
     "p50_wall_ms": Metric("p50 wall time, nearest rank", units.duration, "As eval-core computes it."),

@@ -16,12 +16,13 @@ from evalcore.views.blocks import Block, Chart, Column, Heading, Link, Notice, R
 from evalcore.views.metrics import METRICS
 
 CHARTED = 20
+_AXIS_NAMES = {"tool_accuracy": "tools", "loop_avoidance": "loops", "task_completion": "passes"}
 
 
 def suites_of(results: Results) -> list[str]:
-    """Those with the most runs first."""
-    counts = results.runs["suite"].value_counts(sort=False)
-    return [str(name) for name in counts[counts > 0].sort_values(ascending=False, kind="stable").index]
+    """Those with the most trials first."""
+    sizes = results.runs.groupby("suite")["trials"].sum()
+    return list(map(str, sizes.sort_values(ascending=False, kind="stable").index))
 
 
 @remembered
@@ -74,11 +75,8 @@ def _lead(results: Results, scores: pd.DataFrame, period: str) -> Iterator[Block
 def _chart(scores: pd.DataFrame) -> Iterator[Block]:
     ranked = scores[scores["rank"].notna()]
     if len(ranked):
-        key, bounds = (
-            ("task_completion", "pass")
-            if ranked["task_completion"].notna().any()
-            else ("mean_score", "score")
-        )
+        key = ranked["ranked_by"].iloc[0]
+        bounds = "pass" if key == "task_completion" else "score"
         rows = [
             charts.Estimate(
                 row["arm"],
@@ -165,7 +163,11 @@ def _time_column(name: str) -> Column:
 
 def table(scores: pd.DataFrame, name: str) -> Table:
     """The leaderboard of one suite."""
-    lone_axis = scores[COMPOSITE_AXES].notna().any().sum() < 2
+    axes = [axis for axis in COMPOSITE_AXES if scores[axis].notna().any()]
+
+    def lacking(row: Row) -> str:
+        return "\n".join(f"without {_AXIS_NAMES[axis]}" for axis in axes if row[axis] is None)
+
     graded = bool(scores["task_completion"].notna().any())
     times = [t for t in TIMES if t != "wall_ms" and scores[f"median_{t}"].notna().any()] or ["wall_ms"]
     columns = [
@@ -201,10 +203,10 @@ def table(scores: pd.DataFrame, name: str) -> Table:
             note=lambda row: f"of {row['loop_eligible']:,}" if row["loop_eligible"] else "",
             also=["loop_eligible"],
         ),
-        *([] if lone_axis else [metric_column("composite")]),
+        *[metric_column("composite", note=lacking)] * (len(axes) > 1),
         metric_column("tg_tps"),
         *map(_time_column, times),
-        metric_column("measured_wall_ms", note=_per_trial, also=["mean_wall_ms"]),
+        metric_column("measured_wall_ms", note=_per_trial, order="mean_wall_ms", also=["mean_wall_ms"]),
         metric_column("total_wall_ms"),
         metric_column("cost_usd"),
     ]
@@ -221,7 +223,8 @@ def _tally(row: Row, graded: bool) -> str:
 
 
 _RANK_HELP = (
-    "By pass rate. Neighbours are often within noise: Compare gives a verdict. Not ranked: empty columns, arms "
+    "By pass rate, or by score where that is continuous. Neighbours are often within noise: "
+    "Compare gives a verdict. Not ranked: empty columns, arms "
     "with scores only, and arms that lost over half their trials or tried under half the tasks."
 )
 

@@ -8,8 +8,8 @@ _SPACED = rf"{_STEP}(?: {_STEP})?"
 # Each pattern starts with a fixed character, so that megabytes are searched quickly. They also see HTML and
 # JSON, where a line break is "\n" and a backslash is doubled. "/v1/chat/completions" is no folder.
 _POSIX = re.compile(
-    r"/(?:(?<![\w/.~<:…)\]*-]/)|(?<=\\n/)|(?<=file:/)//)(?!v\d+/|api/)"
-    rf"(?:(?:Users|home)/{_SPACED}/|{_STEP}/)(?:{_STEP}/)*+"
+    r"/(?:(?<![\w/.~<…)\]*-]/)|(?<=\\n/)|(?<=[ >]-[A-Z]/)|(?<=^-[A-Z]/)|(?<=file:/)//)(?!v\d+/|api/)"
+    rf"(?:(?:Users|home)/(?:{_SPACED}/|{_STEP})|{_STEP}/)(?:{_STEP}/)*+"
 )
 _DRIVE = re.compile(rf":(?<=\b[A-Za-z]:)(?:\\{{1,2}}|/)(?:{_SPACED}(?:\\{{1,2}}+(?!u00)|/))++")
 _SHARE = re.compile(rf"\\\\(?<![\w\\:]\\\\)\\{{0,2}}(?:{_SPACED}\\{{1,2}}+(?!u00)){{2,}}+")

@@ -93,12 +93,15 @@ def table(results: Results, search: str = "") -> Table:
             note=lambda run: f"{run['passed_runs']:,}/{run['graded_runs']:,}",
             also=["passed_runs", "graded_runs"],
         ),
-        number_column("trials", "Trials", METRICS["runs"].help),
-        number_column("unmeasured", "Unmeasured", METRICS["unmeasured_runs"].help),
+        number_column("trial_count", "Trials", METRICS["runs"].help),
+        number_column("unmeasured_count", "Unmeasured", METRICS["unmeasured_runs"].help),
         Column("path", "File", kind="long", note=lambda run: str(run["format"]), also=["format"]),
         metric_column("total_wall_ms"),
     ]
-    return Table("runs", runs, columns)
+    counts = runs[["trials", "unmeasured"]].astype("Int64").mask(runs["scores_only"])
+    return Table(
+        "runs", runs.assign(trial_count=counts["trials"], unmeasured_count=counts["unmeasured"]), columns
+    )
 
 
 def metadata(run: Row) -> Facts:

@@ -18,7 +18,8 @@ from evalcore.views.comparison import side_by_side
 from evalcore.views.runs import outcome, repeat_name
 
 ORDERS = ("size of change", "pass rate", "name")
-MARKS_A_ROW = 40
+MARKS = 20
+FEW_MARKS = 5
 KIND_HELP = {
     "improved": "The candidate passes it more often than the baseline.",
     "regressed": "The candidate passes it less often than the baseline.",
@@ -64,18 +65,12 @@ def counts(grid: TaskGrid, kind: str) -> Part:
 
 
 def grid_part(
-    sides: Sequence[Side],
-    grid: TaskGrid,
-    page: pd.DataFrame,
-    *,
-    grouped: bool,
-    compared: bool,
-    most: int = MARKS_A_ROW,
+    sides: Sequence[Side], grid: TaskGrid, page: pd.DataFrame, *, grouped: bool, compared: bool
 ) -> Part:
-    """The rows of `page`, of about `most` marks each. If `compared`, a baseline and a candidate come first."""
+    """The rows of `page`. If `compared`, a baseline and a candidate come first, and get more room."""
     names = list(page.index)
     arm_ids = list(dict.fromkeys(str(side.runs["arm_id"].iloc[0]) for side in sides))
-    columns = _columns(sides, grid, names, max(5, most // len(sides)))
+    columns = _columns(sides, grid, names, wide=2 if compared or len(sides) < 3 else 0)
     pairs = side_by_side(sides[0], sides[1], page["change"].dropna(), "passed") if compared else {}
     rows = [
         {
@@ -98,10 +93,10 @@ def grid_part(
 
 
 def _columns(
-    sides: Sequence[Side], grid: TaskGrid, tasks: list[str], most: int
+    sides: Sequence[Side], grid: TaskGrid, tasks: list[str], wide: int
 ) -> list[tuple[dict[str, GridCell], str]]:
     """Per side: its cell of each task, and how many repeats those show."""
-    found = [analysis.marks(side, tasks, most) for side in sides]
+    found = [analysis.marks(side, tasks, MARKS if i < wide else FEW_MARKS) for i, side in enumerate(sides)]
     wanted = ("task", "run", "item", "path", "passed", "unmeasured", "seed", "repeat")
     trials = iter(records(sides[0].results.at(np.concatenate([own.rows for own in found]), *wanted)))
     at = grid.cells[0].index.get_indexer(pd.Index(tasks))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from evalcore.analysis.axes import TIMES
 from evalcore.schema import Detail
 from evalcore.views import conversation, units
-from evalcore.views.blocks import Notice, Part, Row, colour, url
+from evalcore.views.blocks import Link, Notice, Part, Row, colour, url
 from evalcore.views.conversation import Turn
 from evalcore.views.metrics import METRICS
 from evalcore.views.runs import outcome, repeat_name
@@ -49,7 +49,11 @@ def card(trial: Row, detail: Detail, colour_number: int) -> Part:
         {
             "arm": trial["arm"],
             "colour": colour(colour_number),
-            "name": " · ".join(filter(None, [trial["task"], repeat_name(trial), trial["category"]])),
+            "name": " · ".join(
+                filter(
+                    None, [trial["task"] and f"task {trial['task']}", repeat_name(trial), trial["category"]]
+                )
+            ),
             "outcome": outcome(trial),
             "run": url("runs", run=trial["run"]),
             "path": trial["path"],
@@ -88,4 +92,4 @@ def parting_notice(left: Sequence[Turn], right: Sequence[Turn]) -> Notice:
     if (found := conversation.parting(left, right)) is None:
         return Notice("neutral", "Both made the same tool calls, in the same order.")
     after = f"after {units.plural(found[0], 'identical call')}" if found[0] else "at the first call"
-    return Notice("warning", f"Their tool calls part {after}.")
+    return Notice("warning", f"Their tool calls part {after}.", links=[Link("Go there", "#parting")])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalcore.analysis.compare import Comparison
+from evalcore.analysis.compare import NO_SCORES, Comparison
 from evalcore.analysis.history import Shift
 from evalcore.analysis.paired import Interval
 from evalcore.views import units
@@ -13,11 +13,14 @@ _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "withheld": "warnin
 
 
 def notice(found: Comparison) -> Notice:
-    return Notice(_TONES.get(found.verdict, "neutral"), headline(found), list(_reasoning(found)))
+    tone = "neutral" if found.reason == NO_SCORES else _TONES.get(found.verdict, "neutral")
+    return Notice(tone, headline(found), list(_reasoning(found)))
 
 
 def headline(found: Comparison) -> str:
     a, b = found.baseline, found.candidate
+    if found.reason == NO_SCORES:
+        return f"{b} against {a}, on speed alone: {NO_SCORES}."
     if found.verdict == "withheld":
         return f"Verdict withheld on {b} against {a}: {found.reason}."
     return {
@@ -33,17 +36,22 @@ def _reasoning(found: Comparison) -> Iterator[str]:
         assert found.baseline_value is not None and found.candidate_value is not None
         metric = METRICS[found.metric]
         yield (
-            f"{metric.label}: {metric.text(found.candidate_value)} against {metric.text(found.baseline_value)} on "
-            f"{units.plural(found.shared_tasks, 'shared task')}, {units.points(found.difference)} "
+            f"{metric.label}, averaged over {units.plural(found.shared_tasks, 'shared task')}: "
+            f"{metric.text(found.candidate_value)} against {metric.text(found.baseline_value)}, "
+            f"{units.points(found.difference)} "
             f"(95% interval {units.span(found.interval)})."
         )
         yield from _confidence(found)
-    if found.unmeasured_range:
-        yield (
-            f"Unmeasured: {found.baseline_unmeasured:,} of the baseline's {found.baseline_trials:,} trials and "
-            f"{found.candidate_unmeasured:,} of the candidate's {found.candidate_trials:,}. Had they been measured, "
-            f"the difference could be anywhere from {units.span(found.unmeasured_range)} points."
-        )
+    if found.baseline_unmeasured or found.candidate_unmeasured:
+        lost = f"Unmeasured: {found.baseline_unmeasured:,} of the baseline's {found.baseline_trials:,} trials and "
+        lost += f"{found.candidate_unmeasured:,} of the candidate's {found.candidate_trials:,}."
+        if found.unmeasured_range:
+            tasks = found.shared_tasks + found.unmeasured_tasks
+            lost += (
+                f" Had they been measured, the difference over all {tasks:,} tasks could be anywhere from "
+            )
+            lost += f"{units.span(found.unmeasured_range)} points."
+        yield lost
     if found.wall_time_speedup:
         basis = "measured wall time" + " on shared tasks" * bool(found.shared_tasks)
         yield _speed(found.wall_time_speedup, found.wall_time_speedup_interval, basis)
@@ -59,8 +67,8 @@ def _reasoning(found: Comparison) -> Iterator[str]:
     if any(left_out.values()) and found.shared_tasks:
         listed = [f"{units.plural(n, 'task')} that {why}" for why, n in left_out.items() if n]
         yield f"Left out: {'; '.join(listed)}."
-    if found.shared_runs:
-        yield f"Both sides hold the same {units.plural(found.shared_runs, 'run')}, which hides any difference."
+    if found.shared_runs and found.shared_tasks:
+        yield f"Both selections held {units.plural(found.shared_runs, 'run')}, counted on one side only."
 
 
 def _confidence(found: Comparison) -> Iterator[str]:
@@ -71,6 +79,8 @@ def _confidence(found: Comparison) -> Iterator[str]:
     elif found.new_tasks_interval:
         holds = "" if found.verdict not in ("better", "worse") else _holds(found.new_tasks_interval)
         yield f"On new tasks like these: {units.span(found.new_tasks_interval)} points{holds}."
+        if found.new_tasks_interval[0] > found.suite_interval[0] + 0.02:
+            yield "That is the narrower one only because the tasks happened to agree better than the seeds do."
     if found.runs_disagree:
         yield "Whole runs vary by more than seeds explain, so the intervals are widened."
     if found.candidates > 1:

@@ -50,7 +50,7 @@ def test_every_screen_opens_and_a_dropped_file_appears(browser, tmp_path):
         expect(page.locator("tbody tr")).to_have_text([re.compile("newcomer.*2/3")])
         assert page.evaluate("window.sameDocument") and page.url.endswith("search=newcomer")
 
-        page.get_by_text("Live updates").click()
+        page.get_by_text("Live updates", exact=True).click()
         other = browser.new_page()
         other.goto(page.url)
         dropped.unlink()
@@ -58,7 +58,7 @@ def test_every_screen_opens_and_a_dropped_file_appears(browser, tmp_path):
         page.get_by_role("link", name="Trials", exact=True).click()
         expect(page.locator("th[aria-sort]")).to_have_text("Trials")
         expect(page.locator("tbody tr")).to_have_count(1)
-        page.get_by_text("Live updates").click()
+        page.get_by_text("Live updates", exact=True).click()
         expect(main(page)).to_contain_text("Nothing matches")
 
 
@@ -96,6 +96,37 @@ def test_from_the_overview_to_two_transcripts_and_back_by_url(browser, tmp_path)
         expect(page).to_have_url(re.compile("baseline="))
         page.go_back()
         expect(page.locator("[aria-current=true]")).to_contain_text("regressed")
+
+
+def test_a_selection_survives_a_new_name_and_gives_way_to_the_sidebar(browser, tmp_path):
+    documents = [
+        *repeats("a", "PPF", "PPF"),
+        *repeats("b", "PFF", "PFF"),
+        record("x", "PF"),
+        record("y", "PP"),
+    ]
+    results = write_all(tmp_path / "results", documents)
+    with serving(results, cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(f"{server.url}/compare")
+        verdict = page.locator(".ec-notice strong").first
+        expect(verdict).to_contain_text("cannot tell a from b")
+        expect(page).to_have_url(re.compile("candidate="))
+        chosen = page.url
+
+        for arm in "ab":
+            write(results / f"{arm}.json", record(arm, "PPP", temperature=0.1))
+        expect(verdict).to_contain_text("cannot tell a · temperature=0.7 from b · temperature=0.7")
+        page.get_by_role("spinbutton", name="Margin").fill("99")
+        page.keyboard.press("Enter")
+
+        expect(verdict).to_contain_text("a · temperature=0.7 is equivalent to b · temperature=0.7")
+        assert page.url == f"{chosen}&margin=99"
+        go_to(page, "Tasks")
+        expect(page.locator(".ec-grid th").nth(2)).to_contain_text("b · temperature=0.7")
+        page.get_by_role("combobox", name="Suite").click()
+        page.get_by_role("option", name="2 tasks").click()
+        expect(page.locator(".ec-grid th").nth(2)).to_contain_text("xbaseline")
 
 
 def test_filters_travel_charts_lead_to_trials_and_tables_download(browser, tmp_path):

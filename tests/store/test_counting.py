@@ -125,3 +125,16 @@ def test_ids_and_colours_stay_as_files_arrive(tmp_path):
     (tmp_path / "latest").symlink_to("runs")
 
     assert ids() == [first]
+
+
+def test_short_untimed_runs_that_agree_by_chance_are_not_copies(tmp_path):
+    for name in ("run1.csv", "run2.csv", "run2 - Copy.csv", "run2 (1).csv"):
+        (tmp_path / name).write_text("model,task,passed\nm,a,true\nm,b,true\n")
+
+    assert len(evalcore.load(tmp_path).runs) == 2
+
+
+def test_a_key_in_a_tasks_name_is_hidden():
+    results = results_of(record("a", [outcome("call with sk-0123456789abcdefghijklmnopqrstuv")]))
+
+    assert [*results.trials["task"], *results.runs["task_set"]] == ["call with [hidden]"] * 2

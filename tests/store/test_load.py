@@ -15,7 +15,7 @@ from builders import record, repeats, write, write_all
 from evalcore.store import load as loading
 from evalcore.store.detail import read_detail
 from format_samples import all_samples, column, encode
-from store_support import aged, files_read, fresh, state
+from store_support import aged, files_read, fresh, reports, start, state
 
 
 def test_only_what_changed_is_read(tmp_path, monkeypatch):
@@ -144,17 +144,24 @@ def test_a_record_named_after_a_relative_model_path_is_not_a_hidden_file(tmp_pat
     assert (results.runs["path"].tolist(), results.files) == ([".-m.gguf_20260301-120000.json"], 1)
 
 
-def test_workers_read_what_one_process_would(tmp_path, monkeypatch):
-    monkeypatch.setattr("evalcore.store.batches.BATCH_FILES", 2)
-    monkeypatch.setattr("evalcore.store.batches.WORKER_BYTES", 1)
+@pytest.mark.parametrize(("sabotage", "read_by_parent"), [("", "< 12"), ("set_executable(os.devnull)", "== 12")])
+def test_workers_read_what_one_process_would_or_hand_it_back(tmp_path, sabotage, read_by_parent):
     write_all(tmp_path, [*repeats("a", *["PFU"] * 11), {"not": "a result"}])
-    read_here = files_read(monkeypatch)
+    code = f"""
+import time
+from multiprocessing import resource_tracker, set_executable
+from evalcore.store import batches, read
+batches.BATCH_FILES, batches.WORKER_BYTES, here, parse = 2, 1, [], read.formats.read
+read.formats.read = lambda source: here.append(source) or parse(source)
+resource_tracker.ensure_running()
+{sabotage}
+# Holding this process up leaves batches for the worker.
+report(load(sys.argv[1], workers=1, progress=lambda *_: time.sleep(0.1)))
+assert len(here) {read_by_parent}
+"""
 
-    # Holding this process up leaves batches for the worker.
-    results = evalcore.load(tmp_path, workers=1, progress=lambda *_: time.sleep(0.05))
-
-    assert len(read_here) < 12
-    assert state(results) == state(fresh(tmp_path))
+    assert reports(start(code, tmp_path)) == [(33, {})]
+    assert state(evalcore.load(tmp_path)) == state(fresh(tmp_path))
 
 
 def test_in_a_hurry_scores_come_first_and_first_call_times_after(tmp_path, monkeypatch):

@@ -26,6 +26,7 @@ class Description(BaseModel):
     label: str
     suite: str
     identity: str = ""
+    batch: str = ""
     config: dict[str, Any] = {}
     facts: dict[str, Any] = {}
     reported: dict[str, int | float | None] = {}
@@ -79,6 +80,7 @@ def _run(
         unfinished=about.unfinished,
         local_ids=about.local_ids,
         part=part,
+        batch=about.batch,
         export_of=about.identity,
     )
 

@@ -19,11 +19,24 @@ function applyControls() {
   const lacks = (element) => !element.textContent.toLowerCase().includes(wanted);
   for (const part of all("[data-view]")) part.hidden = part.dataset.view !== view;
   for (const cell of all("td.ec-arm")) cell.parentElement.hidden = lacks(cell);
-  for (const title of all(".run > summary")) title.parentElement.hidden = lacks(title);
+  for (const verdict of all(".fold .ec-notice")) verdict.hidden = !verdict.closest(".run") && lacks(verdict);
+  const histories = all(".fold > summary").filter((title) => title.textContent.startsWith("History of "));
+  for (const title of [...histories, ...all(".run > summary")]) title.parentElement.hidden = lacks(title);
 }
 document.querySelector(".controls").addEventListener("input", applyControls);
 document.querySelector(".controls").addEventListener("submit", (event) => event.preventDefault());
 applyControls();
+
+const contents = document.getElementById("contents");
+const titles = all(".ec-major").filter((title) => !title.closest("[data-view]:not([data-view=pooled])"));
+contents.append(...titles.map((title) => new Option(title.firstElementChild.textContent)));
+contents.addEventListener("change", () => {
+  // Of a suite's three rankings only one is laid out, so go by the first thing visible from its title on.
+  let place = titles[contents.selectedIndex - 1];
+  place = place?.closest("[data-view]") ?? place;
+  while (place?.hidden) place = place.nextElementSibling;
+  if (place) scrollBy(0, place.getBoundingClientRect().top - 60);
+});
 
 document.addEventListener("click", ({ target }) => {
   const head = target.closest("table[data-table] th:not(.ec-cost)");
