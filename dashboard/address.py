@@ -53,7 +53,7 @@ def choice(
     default: str | None = None,
     *,
     clears: Sequence[str] = (),
-    room: int = 44,
+    room: int = 38,
     **extra: Any,
 ) -> str:
     """A selectbox over ids, with `room` for so many characters. Its options' text is inert."""
@@ -76,7 +76,7 @@ def choices(
     default: Sequence[str] = (),
     *,
     clears: Sequence[str] = (),
-    room: int = 44,
+    room: int = 38,
     **extra: Any,
 ) -> list[str]:
     asked = st.query_params.get_all(name)

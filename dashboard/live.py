@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from evalcore import locations
 
 if TYPE_CHECKING:
+    from evalcore.results import Results
     from evalcore.store.watch import Watcher
 
 _lock = threading.Lock()
@@ -27,8 +28,18 @@ def watcher(switch_to: Sequence[str | Path] = ()) -> "Watcher":
         if switch_to or _watcher is None:
             if _watcher:
                 _watcher.stop()
-            _watcher = Watcher(switch_to or sys.argv[1:] or [locations.default_results() or locations.SAMPLE])
+            paths = switch_to or sys.argv[1:] or [locations.default_results() or locations.SAMPLE]
+            _watcher = Watcher(paths, on_change=_score)
         return _watcher
+
+
+def _score(results: "Results") -> None:
+    """Start on what the Overview needs while the tabs have yet to notice the change."""
+    from evalcore.analysis.scores import score_arms
+    from evalcore.views.overview import unsteady
+
+    score_arms(results)
+    unsteady(results)
 
 
 def _start() -> None:

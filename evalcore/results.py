@@ -1,5 +1,6 @@
 """Everything read from a set of paths, and ways to narrow it."""
 
+import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -20,6 +21,10 @@ _MEMO_SIZE = 64
 
 class _Memo(OrderedDict[Hashable, Any]):
     """The latest answers about a snapshot and all its selections, which bounds their memory together."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.underway: dict[Hashable, threading.Lock] = {}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -139,10 +144,13 @@ def remembered(function: Callable[Concatenate[Results, P], T]) -> Callable[Conca
     @wraps(function)
     def lookup(results: Results, /, *args: P.args, **kwargs: P.kwargs) -> T:
         key, memo = (function, results._selection, args, *kwargs.items()), results._memo
-        if (answer := memo.pop(key, memo)) is memo:
-            answer = function(results, *args, **kwargs)
-        if answer is not results:  # That too would be a cycle.
-            memo[key] = answer
+        # Ten tabs that ask the same at once wait for one answer.
+        with memo.underway.setdefault(key, threading.Lock()):
+            if (answer := memo.pop(key, memo)) is memo:
+                answer = function(results, *args, **kwargs)
+            if answer is not results:  # That too would be a cycle.
+                memo[key] = answer
+            memo.underway.pop(key, None)
         while len(memo) > _MEMO_SIZE:
             memo.popitem(last=False)
         return cast(T, answer)

@@ -16,9 +16,9 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def get(port, path="/", **headers):
+def get(port, path="/", address="127.0.0.1", **headers):
     with suppress(OSError):
-        connection = HTTPConnection("127.0.0.1", port, timeout=10)
+        connection = HTTPConnection(address, port, timeout=10)
         connection.request("GET", path, headers=headers)
         response = connection.getresponse()
         response.body = response.read()

@@ -12,7 +12,7 @@ from screens import pickers
 from sidebar import Scope, names_by_id
 
 TASKS_A_PAGE = 25
-MOST_ARMS = 8
+MOST_ARMS = 7
 
 
 def show(scope: Scope) -> None:
@@ -26,7 +26,9 @@ def show(scope: Scope) -> None:
         search = address.text("Find a task", "search", width=220)
         order = address.choice("Sort by", "order", {order: order for order in tasks.ORDERS}, width=170)
         grouped = address.switch("Group by category", "group")
-        everyone = address.switch("Other arms too", "others", default=True)
+        everyone = address.switch(
+            "Other arms too", "others", default=not (params["baseline_runs"] or params["candidate_runs"])
+        )
     if everyone:
         names, shown = names_by_id(scope.results, "arm"), {side.runs["arm_id"].iloc[0] for side in sides}
         others = [arm for arm in pickers.ranked_arms(scope.results, params["baseline"]) if arm not in shown]

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -28,9 +29,13 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 
 
 class Watcher(events.FileSystemEventHandler):
-    """Keeps `results` current until `stop`. The paths need not exist yet. Also a context manager."""
+    """Keeps `results` current until `stop`. The paths need not exist yet. Also a context manager.
 
-    def __init__(self, paths: Paths) -> None:
+    `on_change` is called in the watcher's thread with each new snapshot that is complete.
+    """
+
+    def __init__(self, paths: Paths, on_change: Callable[[Results], object] | None = None) -> None:
+        self._on_change = on_change
         self.roots = roots_of(paths)
         self.results: Results = assemble(Catalog(), pending=1, origin=Origin((), Catalog()))
         """The latest snapshot. It is replaced, never changed."""
@@ -74,10 +79,12 @@ class Watcher(events.FileSystemEventHandler):
     def _reload(self) -> None:
         try:
             for results in snapshots(self.roots, self.results, partial=True, settle_s=SETTLE_S):
-                self.results = results
+                is_new, self.results = results is not self.results, results
                 pa.default_memory_pool().release_unused()
                 if self.stopped.is_set():
                     return
+                if is_new and self._on_change and not results.pending:
+                    self._on_change(results)
         except Exception:
             logging.getLogger(__name__).exception("Could not reload the results; trying again")
             self.stopped.wait(SETTLE_S)

@@ -9,7 +9,8 @@ import pytest
 
 from builders import record, write
 from evalcore import locations
-from server import get, serving
+from server import free_port, get, serving
+from store_support import until
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -73,6 +74,22 @@ def test_another_address_needs_the_flag_that_says_what_it_exposes(tmp_path):
     done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=60)
 
     assert (done.returncode, "--expose-results-to-network" in done.stderr) == (1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a second loopback address to stand in")
+def test_the_flag_listens_on_the_address_that_it_names(tmp_path):
+    port = free_port()
+    command = ["serve", "--no-browser", f"--port={port}", "--expose-results-to-network=127.0.0.2"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "evalcore", *command], cwd=tmp_path, stderr=subprocess.PIPE
+    ) as process:
+        try:
+            until(lambda: get(port, address="127.0.0.2"))
+            assert get(port, "/_stcore/stream", "127.0.0.2", **UPGRADE).status == 101
+            assert get(port, address="127.0.0.2", Host="rebound.example").status == 403
+        finally:
+            process.kill()
+        assert b"can read every result" in process.stderr.read()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
