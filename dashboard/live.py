@@ -34,12 +34,14 @@ def watcher(switch_to: Sequence[str | Path] = ()) -> "Watcher":
 
 
 def _score(results: "Results") -> None:
-    """Start on what the Overview needs while the tabs have yet to notice the change."""
+    """Start on what most screens need while the tabs have yet to notice the change."""
+    from evalcore.analysis.history import leading_arms
     from evalcore.analysis.scores import score_arms
     from evalcore.views.overview import unsteady
 
     score_arms(results)
     unsteady(results)
+    leading_arms(results)
 
 
 def _start() -> None:

@@ -17,7 +17,7 @@ from evalcore.views.blocks import Notice
 from screens import compare, health, history, latency, overview, runs, tasks, trial
 
 HERE = Path(__file__).parent
-POLL_S = 0.25
+POLL_S = 0.3
 SIDES = ("baseline", "candidate", "baseline_runs", "candidate_runs")
 SCREENS = {
     "Overview": (overview, "leaderboard"),

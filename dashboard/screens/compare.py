@@ -28,7 +28,9 @@ def show(scope: Scope) -> None:
     with verdict:
         warnings = [notice for side in candidates for notice in comparison.producer_warnings(baseline, side)]
         draw.blocks([*map(verdicts.notice, each), *warnings[:1]])
-    scores = comparison.side_scores(sides, weights)
+    scores = comparison.side_scores(
+        sides, weights, scope.results if scope.results is scope.everything else None
+    )
     _pair(comparison.axes(baseline, candidates, margin, weights), comparison.speeds(candidates, each))
     draw.blocks(comparison.skewed_times(scores))
     for number, (side, found) in enumerate(zip(candidates, each, strict=True), 1):

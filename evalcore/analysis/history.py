@@ -165,7 +165,11 @@ def run_rates(results: Results) -> pd.DataFrame:
     (run, start, _), own = results.spans, results.runs.index.to_numpy(np.intp)
     columns = [passed.to_numpy(bool, na_value=False), passed.notna().to_numpy(), np.fmax(ms, 0), ms >= 0]
     passes, graded, total, timed = (
-        np.bincount(run, np.add.reduceat(values, start, dtype=float), own.max(initial=0) + 1)[own]
+        np.bincount(
+            run,
+            np.add.reduceat(values, start, dtype=np.result_type(values, np.uint32)),
+            own.max(initial=0) + 1,
+        )[own]
         for values in columns
     )
     return results.runs.assign(

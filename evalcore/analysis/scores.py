@@ -113,9 +113,13 @@ def _from_trials(trials: pd.DataFrame, keys: list[str], absent: frozenset[str]) 
         columns[f"mean_{name}"], columns[f"median_{name}"] = groups.mean(name), groups.each(name, "median")
         columns[f"n_{name}"] = groups.count(name)
 
-    both = ~(np.isnan(tokens) | np.isnan(wall))
-    made, ms = (np.bincount(groups.of_trial, np.where(both, v, 0), groups.size) for v in (tokens, wall))
-    columns["tg_tps"] = made / np.where((made > 0) & (ms > 0), ms / 1000, np.nan)
+    # Throughput is over trials with both tokens and a time, so take away the few that have only one.
+    lone = np.flatnonzero(np.isnan(tokens) != np.isnan(wall))
+    made, ms = (
+        groups.sum(name) - np.bincount(groups.of_trial[lone], np.nan_to_num(values[lone]), groups.size)
+        for name, values in (("completion_tokens", tokens), ("wall_ms", wall))
+    )
+    columns["tg_tps"] = made / np.where((made > 0) & (ms > 1e-6), ms / 1000, np.nan)
 
     def interval(column: str) -> dict[str, np.ndarray]:
         values = trials[column].to_numpy(float, na_value=np.nan)

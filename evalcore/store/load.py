@@ -75,15 +75,17 @@ def snapshots(
     workers: int = 0,
     partial: bool = False,
     settle_s: float = 0,
+    found: dict[str, Found] | None = None,
 ) -> Iterator[Results]:
     """Yield the up-to-date results last; with `partial`, the newest files' results on the way there.
 
     With `partial` and many files, costly extras are left for the next call: see `Results.refining`.
     A broken file younger than `settle_s` keeps its earlier reading, if any, and is tried again next time.
+    `found` is a scan of the roots, if the caller has made one.
     """
     known: Origin | None = previous.origin if previous and previous.origin.roots == roots else None
     origin = known or Origin(roots, index.restore(roots))
-    found = scan(roots)
+    found = scan(roots) if found is None else found
     stale, hurried = _stale(found, origin.catalog)
     if partial and len(stale) > _HURRY_FILES:
         stale, hurried = [entry._replace(hurry=True) for entry in stale], []

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from stat import S_ISDIR
 from typing import NamedTuple
@@ -31,13 +31,19 @@ class Found(NamedTuple):
     hurry: bool = False
 
 
-def scan(roots: Sequence[Path]) -> dict[str, Found]:
-    """Every candidate file by its full path. A root that does not exist holds nothing."""
+_NONE: Mapping[str, Found] = {}
+
+
+def scan(roots: Sequence[Path], trusted: Mapping[str, Found] = _NONE) -> dict[str, Found]:
+    """Every candidate file by its full path. A root that does not exist holds nothing.
+
+    A `trusted` file that is still listed is taken to be as it was, which saves most of the time.
+    """
     found: dict[str, Found] = {}
     visited: set[str] = set()
     for root, name in zip(roots, _names(roots), strict=True):
         if os.path.isdir(root):
-            entries = list(_walk(str(root), f"{name}/" if len(roots) > 1 else "", visited))
+            entries = list(_walk(str(root), f"{name}/" if len(roots) > 1 else "", visited, trusted))
         else:
             entries = [_look(str(root), name)] if os.path.lexists(root) else []
         found |= {entry.file: entry for entry in entries if entry and entry.file not in found}
@@ -53,7 +59,7 @@ def _names(roots: Sequence[Path]) -> list[str]:
     return ["/".join(part.strip("\\/:") for part in root.parts[-depth:]).lstrip("/") for root in roots]
 
 
-def _walk(root: str, prefix: str, visited: set[str]) -> Iterator[Found | None]:
+def _walk(root: str, prefix: str, visited: set[str], trusted: Mapping[str, Found]) -> Iterator[Found | None]:
     folders, links = deque([(root, prefix)]), deque[tuple[str, str]]()
     # A link to a folder above the root is a loop, and would bring in all that lies beside the root.
     above = {str(folder) for folder in Path(os.path.realpath(root)).parents}
@@ -80,7 +86,9 @@ def _walk(root: str, prefix: str, visited: set[str]) -> Iterator[Found | None]:
             if (name.startswith((".", "~$")) and not _DOTTED_RECORD.fullmatch(name)) or name in _TOOL_FOLDERS:
                 continue
             entry = entries[name]
-            if entry.is_symlink() and os.path.isdir(entry):
+            if known := trusted.get(entry.path):
+                yield known
+            elif entry.is_symlink() and os.path.isdir(entry):
                 links.append((entry.path, f"{shown}{name}/"))
             elif entry.is_dir(follow_symlinks=False):
                 folders.append((entry.path, f"{shown}{name}/"))

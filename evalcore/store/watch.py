@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,10 +18,13 @@ from evalcore.results import Results
 from evalcore.store.assemble import assemble
 from evalcore.store.catalog import Catalog
 from evalcore.store.load import Origin, Paths, roots_of, snapshots
+from evalcore.store.scan import Found, scan
 
 SETTLE_S = 3.0
 """How long a file may stay broken and unchanged before it is a problem."""
 _TICK_S = 0.5
+_ANYTHING = ""
+"""The name that every file ends in."""
 # Opening and reading raise events too, and would have the watcher wake itself.
 _CHANGES: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent),
@@ -42,6 +46,8 @@ class Watcher(events.FileSystemEventHandler):
         self._changed = threading.Event()
         self.stopped = threading.Event()
         self._observer = Observer()
+        self._touched: deque[str] = deque()
+        self._found: dict[str, Found] = {}
         self._watched: list[tuple[str, int]] = []
         self._thread = threading.Thread(target=self._follow, name="evalcore-watcher", daemon=True)
         self._observer.start()
@@ -60,25 +66,38 @@ class Watcher(events.FileSystemEventHandler):
         self.stop()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
+        paths = [] if event.is_directory else [event.src_path, event.dest_path]
+        self._touched.extend([os.path.basename(os.fsdecode(path)) for path in paths if path] or [_ANYTHING])
         self._changed.set()
 
     def _follow(self) -> None:
         scan_at = 0.0
         while not self.stopped.is_set():
-            if self._rewatch() or self._changed.is_set() or time.monotonic() >= scan_at:
+            due = self._rewatch() or time.monotonic() >= scan_at
+            if due or self._changed.is_set():
                 self._changed.clear()
                 before, began = self.results, time.monotonic()
-                self._reload()
-                # Scans that find nothing may take a hundredth of the time.
-                idle = self.results is before and not before.origin.unsettled
-                scan_at = time.monotonic() + max(_TICK_S, idle * 100 * (time.monotonic() - began))
+                self._reload(everything=due)
+                # A full scan soon follows any change. Those that find nothing get half a percent of the time.
+                idle = due and self.results is before and not before.origin.unsettled
+                wait = max(_TICK_S, idle * 200 * (time.monotonic() - began))
+                scan_at = time.monotonic() + wait if due else min(scan_at, time.monotonic() + SETTLE_S / 3)
                 del before
             if self._changed.wait(_TICK_S):
                 self.stopped.wait(0.03)  # Let the rest of a write, or of a burst, arrive.
 
-    def _reload(self) -> None:
+    def _reload(self, *, everything: bool) -> None:
+        """After events, look only at the files that they name, and at those that have come or gone."""
+        touched = {self._touched.popleft() for _ in range(len(self._touched))}
+        known = {} if everything or len(touched) > 100 else self._found
         try:
-            for results in snapshots(self.roots, self.results, partial=True, settle_s=SETTLE_S):
+            names = tuple(touched)
+            self._found = scan(
+                self.roots, {file: seen for file, seen in known.items() if not file.endswith(names)}
+            )
+            for results in snapshots(
+                self.roots, self.results, partial=True, settle_s=SETTLE_S, found=self._found
+            ):
                 is_new, self.results = results is not self.results, results
                 pa.default_memory_pool().release_unused()
                 if self.stopped.is_set():

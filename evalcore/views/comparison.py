@@ -14,6 +14,7 @@ from evalcore.analysis.latency import WIDE_GAP
 from evalcore.analysis.producer import producer_delta
 from evalcore.analysis.sides import Side
 from evalcore.analysis.trials import trial_ids
+from evalcore.results import Results
 from evalcore.views import charts, flags, overview, units
 from evalcore.views.blocks import Block, Chart, Column, Heading, Link, Notice, Table, number_column, url
 from evalcore.views.metrics import METRICS
@@ -144,12 +145,17 @@ def seeds(sides: Sequence[Side]) -> Iterator[Block]:
         yield Chart("seeds", title, figure)
 
 
-def side_scores(sides: Sequence[Side], weights: Weights) -> pd.DataFrame:
-    """Each side's own scores over all its tasks, under the side's name."""
-    scored = [
-        overview.standings(side.results, weights).assign(arm=side.name) for side in sides if len(side.runs)
-    ]
-    return pd.concat(scored, ignore_index=True).assign(rank=None) if scored else pd.DataFrame()
+def side_scores(sides: Sequence[Side], weights: Weights, scored: Results | None = None) -> pd.DataFrame:
+    """Each side's own scores over all its tasks, under the side's name.
+
+    A side that is a whole arm of `scored` takes its row from there, where it is likely to be known already.
+    """
+    rows = []
+    for side in (side for side in sides if len(side.runs)):
+        whole = scored is not None and side.name in scored.arms.index
+        scores = overview.standings(scored if scored and whole else side.results, weights)
+        rows.append(scores[scores["arm"] == side.runs["arm"].iloc[0]].assign(arm=side.name))
+    return pd.concat(rows, ignore_index=True).assign(rank=None) if rows else pd.DataFrame()
 
 
 def trade_offs(scores: pd.DataFrame) -> Iterator[Chart]:

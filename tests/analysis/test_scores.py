@@ -184,3 +184,10 @@ def test_two_threads_give_the_same_scores(monkeypatch):
     monkeypatch.setattr("evalcore.analysis.groups.THREADED_TRIALS", 0)
 
     pd.testing.assert_frame_equal(score_arms(results_of(*documents)), alone)
+
+
+def test_throughput_leaves_out_the_time_of_trials_without_usage():
+    assert (
+        only(record("a", [outcome("t0", ms=500, tokens=20), outcome("t1", ms=9000, tokens=None)])).tg_tps
+        == 40
+    )

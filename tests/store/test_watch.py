@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from builders import record, repeats, write, write_all
-from evalcore.store import load, watch
+from evalcore.store import watch
 from evalcore.store.watch import Watcher
 from store_support import aged, fresh, state, until
 
@@ -137,7 +137,7 @@ def test_a_reload_that_fails_is_logged_and_tried_again(tmp_path, monkeypatch, ca
     aged(write(tmp_path / "run.json", record("m", "P")))
     monkeypatch.setattr(watch, "SETTLE_S", 0.01)
     with monkeypatch.context() as patch:
-        patch.setattr(load, "scan", lambda roots: 1 / 0)
+        patch.setattr(watch, "scan", lambda *_: 1 / 0)
         watcher = Watcher(tmp_path)
         until(lambda: "Could not reload" in caplog.text)
     with watcher:
