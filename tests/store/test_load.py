@@ -143,7 +143,9 @@ def test_a_record_named_after_a_relative_model_path_is_not_a_hidden_file(tmp_pat
     assert (results.runs["path"].tolist(), results.files) == ([".-m.gguf_20260301-120000.json"], 1)
 
 
-@pytest.mark.parametrize(("sabotage", "read_by_parent"), [("", "< 12"), ("set_executable(os.devnull)", "== 12")])
+@pytest.mark.parametrize(
+    ("sabotage", "read_by_parent"), [("", "< 12"), ("set_executable(os.devnull)", "== 12")]
+)
 def test_workers_read_what_one_process_would_or_hand_it_back(tmp_path, sabotage, read_by_parent):
     write_all(tmp_path, [*repeats("a", *["PFU"] * 11), {"not": "a result"}])
     code = f"""
