@@ -139,10 +139,14 @@ def test_an_empty_column_is_saved_and_has_no_score(tmp_path):
 def test_a_time_budget_ends_a_hanging_trial_as_a_measured_failure(how):
     release, unwound = threading.Event(), threading.Event()
 
+    def hang():
+        # In a frame of its own: CPython 3.13.0 can skip the `finally` around a loop that is interrupted.
+        while not release.is_set():
+            how == "waits" and release.wait()
+
     def plain(instruction, trial):
         try:
-            while trial.name == "add" and not release.is_set():
-                how == "waits" and release.wait()
+            trial.name == "add" and hang()
             return "hello"
         finally:
             trial.name == "add" and unwound.set()
