@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.routing import Route
 
 HERE = Path(__file__).resolve().parent
 # In a checkout, use its library whether or not that is installed.
@@ -18,5 +19,8 @@ from nodelay import NoDelay  # noqa: E402
 process.tune()
 guard.check_address()
 app = st.App(
-    HERE / "ui.py", middleware=[Middleware(guard.Guard), Middleware(NoDelay)], lifespan=live.lifespan
+    HERE / "ui.py",
+    routes=[Route("/{base:path}results-version", live.latest_version)],
+    middleware=[Middleware(guard.Guard), Middleware(NoDelay)],
+    lifespan=live.lifespan,
 )

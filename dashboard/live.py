@@ -8,6 +8,10 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
+from uuid import uuid4
+from weakref import WeakKeyDictionary
+
+from starlette.responses import PlainTextResponse
 
 from evalcore import locations
 
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 
 _lock = threading.Lock()
 _watcher: "Watcher | None" = None
+_versions: "WeakKeyDictionary[Results, str]" = WeakKeyDictionary()
 
 
 def watcher(switch_to: Sequence[str | Path] = ()) -> "Watcher":
@@ -31,6 +36,16 @@ def watcher(switch_to: Sequence[str | Path] = ()) -> "Watcher":
             paths = switch_to or sys.argv[1:] or [locations.default_results() or locations.SAMPLE]
             _watcher = Watcher(paths, on_change=_score)
         return _watcher
+
+
+def version(results: "Results") -> str:
+    """A name that no other snapshot has, not even one of an earlier server."""
+    return _versions.setdefault(results, uuid4().hex)
+
+
+async def latest_version(_: object) -> PlainTextResponse:
+    """What every open tab keeps asking: see follow.js."""
+    return PlainTextResponse(version(watcher().results))
 
 
 def _score(results: "Results") -> None:

@@ -1,4 +1,4 @@
-"""One run of the page: navigation, the sidebar, the chosen screen, and the check for new results."""
+"""One run of the page: navigation, the sidebar and the chosen screen."""
 
 import json
 import weakref
@@ -17,7 +17,6 @@ from evalcore.views.blocks import Notice
 from screens import compare, health, history, latency, overview, runs, tasks, trial
 
 HERE = Path(__file__).parent
-POLL_S = 0.3
 SIDES = ("baseline", "candidate", "baseline_runs", "candidate_runs")
 SCREENS = {
     "Overview": (overview, "leaderboard"),
@@ -40,10 +39,9 @@ def snapshot() -> Results:
     return held
 
 
-@st.fragment(run_every=POLL_S)
-def follow() -> None:
-    if live.watcher().results is not st.session_state["shown"]():
-        st.rerun()
+def scripts() -> str:
+    source = "".join((HERE / name).read_text(encoding="utf-8") for name in ("links.js", "follow.js"))
+    return f"<script>{source.replace('__SCOPE__', json.dumps(address.SCOPE))}</script>"
 
 
 def waiting(results: Results) -> Notice:
@@ -117,14 +115,10 @@ def main() -> None:
         following = st.toggle(
             "Live updates", True, key="live", help="Turn off to keep what is on screen, chart zoom included."
         )
-        script = (
-            (HERE / "links.js").read_text(encoding="utf-8").replace("__SCOPE__", json.dumps(address.SCOPE))
-        )
-        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+        st.html(scripts(), unsafe_allow_javascript=True)
+        if following:
+            st.button("Redraw", key=f"version-{live.version(results)}")  # Hidden: follow.js presses it.
     show_screen(title, scope, paused=not following)
-    if following:
-        with st.sidebar:
-            follow()
 
 
 main()

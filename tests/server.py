@@ -28,9 +28,9 @@ def get(port, path="/", address="127.0.0.1", **headers):
 
 
 @contextmanager
-def serving(*paths, cwd, evalcore=None):
+def serving(*paths, cwd, evalcore=None, port=None):
     """Through `streamlit run`, or through `serve` of the given `evalcore` command."""
-    port = free_port()
+    port = port or free_port()
     if evalcore:
         command = [*evalcore, "serve", "--no-browser", f"--port={port}", *paths]
     else:

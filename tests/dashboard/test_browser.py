@@ -174,6 +174,55 @@ def test_the_sidebar_switches_directory_and_an_address_cannot(browser, tmp_path)
         expect(page.locator("td.ec-arm")).to_have_text(["second-model"])
 
 
+def test_a_tab_asks_for_a_run_only_when_it_is_behind_and_until_it_is_not(browser, tmp_path):
+    results = write_all(tmp_path / "results", [record("a", "PF")])
+    sent, to_lose = [], []
+
+    def relay(socket):
+        server = socket.connect_to_server()
+        socket.on_message(lambda message: to_lose.pop() if to_lose else pass_on(server, message))
+
+    def pass_on(server, message):
+        sent.append(message)
+        server.send(message)
+
+    with serving(results, cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.route_web_socket("**/stream", relay)
+        page.goto(server.url)
+        expect(page.locator("td.ec-arm")).to_have_text(["a"])
+        sent.clear()
+        for _ in range(10):
+            page.wait_for_event("requestfinished")
+        assert sent == []
+
+        to_lose.append(True)
+        write(results / "b.json", record("b", "FF"))
+
+        expect(page.locator("td.ec-arm")).to_have_text(["a", "b"])
+        assert to_lose == []
+
+
+def test_an_update_waits_for_an_open_menu_and_a_tab_outlives_its_server(browser, tmp_path):
+    results = write_all(tmp_path / "results", [record("a", "PP")])
+    with serving(results, cwd=tmp_path) as server:
+        page, other = browser.new_page(), browser.new_page()
+        page.goto(server.url)
+        page.get_by_role("combobox", name="Arms").click()
+        write(results / "b.json", record("b", "PF"))
+        other.goto(server.url)
+        expect(other.locator("td.ec-arm")).to_have_text(["a", "b"])
+        for _ in range(10):
+            other.wait_for_event("requestfinished", lambda request: "version" in request.url)
+        expect(page.get_by_role("option")).to_have_text(["a"])
+        page.keyboard.press("Escape")
+        expect(page.locator("td.ec-arm")).to_have_text(["a", "b"])
+
+    write(results / "c.json", record("c", "FF"))
+    with serving(results, cwd=tmp_path, port=server.port):
+        expect(page.locator("td.ec-arm")).to_have_text(["a", "b", "c"])
+
+
 def test_ten_tabs_end_equal_to_a_fresh_load_after_5000_files(browser, tmp_path):
     results = write_all(tmp_path / "results", repeats("m0", "PF"))
     with serving(results, cwd=tmp_path) as server:
