@@ -22,7 +22,9 @@
     const shown = () => document.querySelector("[class*=st-key-version-]");
     if (!shown() || busy()) return;
     const latest = await (await fetch("results-version", { cache: "no-store" })).text();
-    if (!busy() && !shown()?.classList.contains(`st-key-version-${latest}`)) shown()?.querySelector("button").click();
+    if (!shown() || busy() || shown().classList.contains(`st-key-version-${latest}`)) return;
+    dispatchEvent(new Event("evalcore:redraw"));
+    shown().querySelector("button").click();
   }
 
   // While the server is away, Streamlit says so.

@@ -40,7 +40,9 @@ def snapshot() -> Results:
 
 
 def scripts() -> str:
-    source = "".join((HERE / name).read_text(encoding="utf-8") for name in ("links.js", "follow.js"))
+    source = "".join(
+        (HERE / name).read_text(encoding="utf-8") for name in ("links.js", "follow.js", "zoom.js")
+    )
     return f"<script>{source.replace('__SCOPE__', json.dumps(address.SCOPE))}</script>"
 
 
@@ -112,9 +114,7 @@ def main() -> None:
             navigation(pages[:-1], len(results.problems))
         scope = sidebar.filters(results)
         sidebar.source(scope)
-        following = st.toggle(
-            "Live updates", True, key="live", help="Turn off to keep what is on screen, chart zoom included."
-        )
+        following = st.toggle("Live updates", True, key="live", help="Turn off to keep what is on screen.")
         st.html(scripts(), unsafe_allow_javascript=True)
         if following:
             st.button("Redraw", key=f"version-{live.version(results)}")  # Hidden: follow.js presses it.
