@@ -23,7 +23,7 @@ def addresses(tab: Session, rng: random.Random) -> dict[str, list[str]]:
     grid = tab.visit("tasks")
     a, b, c, d = rng.sample(tab.visit("overview").linked("history?of="), 4)
     trials, tasks = (rng.sample(grid.linked(prefix), 3) for prefix in ("trial?id=", "trial?task="))
-    runs = rng.sample(tab.visit("runs").linked("runs?run="), 2)
+    runs = rng.sample(tab.visit("runs").linked("?run="), 2)
     screens = {
         "Overview": ["overview", "overview?runs=latest", f"overview?weights={rng.randrange(1, 99)},30,20"],
         "Compare": [

@@ -14,8 +14,8 @@ from plotly.io import to_json
 import address
 from evalcore.views import charts
 from evalcore.views.blocks import Block, Chart, Part, Table
-from evalcore.views.export import csv_bytes
 from evalcore.views.html import Renderer
+from evalcore.views.spreadsheet import csv_bytes
 
 _render = Renderer(lambda url: url)
 

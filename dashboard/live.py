@@ -50,9 +50,9 @@ async def latest_version(_: object) -> PlainTextResponse:
 
 def _score(results: "Results") -> None:
     """Start on what most screens need while the tabs have yet to notice the change."""
-    from evalcore.analysis.history import leading_arms
+    from evalcore.analysis.runs import leading_arms
     from evalcore.analysis.scores import score_arms
-    from evalcore.views.overview import unsteady
+    from evalcore.views.flags import unsteady
 
     score_arms(results)
     unsteady(results)

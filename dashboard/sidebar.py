@@ -62,15 +62,14 @@ def filters(everything: Results) -> Scope:
 def _weights() -> Weights:
     weights = DEFAULT_WEIGHTS
     with suppress(ValueError):
-        tool, loop, passing = (min(float(text), 100) for text in address.get("weights").split(","))
-        weights = Weights(tool, loop, passing)
+        weights = Weights.parse(address.get("weights"))
 
     def write() -> None:
         address.put(weights=",".join(f"{st.session_state[axis]:g}" for axis in COMPOSITE_AXES))
 
     for axis, weight in zip(COMPOSITE_AXES, astuple(weights), strict=True):
         st.session_state[axis] = float(weight)
-        st.number_input(METRICS[axis].label, 0.0, 100.0, step=0.1, key=axis, on_change=write)
+        st.number_input(METRICS[axis].label, 0.0, step=0.1, key=axis, on_change=write)
     if address.get("weights") == "0,0,0":
         draw.block("One weight must be above 0, so these are the defaults.")
     return weights

@@ -12,7 +12,8 @@ from builders import lost, outcome, record, results_of, write_all
 from evalcore import load, score_arms
 from evalcore.analysis.frames import records
 from evalcore.store.load import load_documents
-from evalcore.views.export import csv_bytes, export_trials
+from evalcore.views.export import export_trials
+from evalcore.views.spreadsheet import csv_bytes
 
 FORMS = ["csv", "jsonl", "parquet"]
 READERS = {

@@ -3,7 +3,7 @@ import runpy
 from pathlib import Path
 
 from evalcore import compare, load, locations, score_arms
-from evalcore.analysis.history import steadiness
+from evalcore.analysis.shifts import steadiness
 
 
 def test_the_simulated_files_are_what_the_script_makes():

@@ -5,7 +5,7 @@ import streamlit as st
 import address
 import draw
 from evalcore.analysis.compare import DEFAULT_MARGIN, compare_sides, metrics_of
-from evalcore.views import comparison, history, overview, verdicts
+from evalcore.views import comparison, history, leaderboard, producer, verdicts
 from evalcore.views.blocks import Block, Heading, Notice
 from evalcore.views.metrics import METRICS
 from screens import pickers
@@ -26,7 +26,7 @@ def show(scope: Scope) -> None:
     metric, margin = _settings(metrics_of(sides))
     each = compare_sides(baseline, candidates, metric=metric, margin=margin, weights=weights)
     with verdict:
-        warnings = [notice for side in candidates for notice in comparison.producer_warnings(baseline, side)]
+        warnings = [notice for side in candidates for notice in producer.warnings(baseline, side)]
         draw.blocks([*map(verdicts.notice, each), *warnings[:1]])
     scores = comparison.side_scores(
         sides, weights, scope.results if scope.results is scope.everything else None
@@ -41,14 +41,14 @@ def show(scope: Scope) -> None:
         draw.blocks(
             [
                 Heading("Each side on its own", "Over all its tasks, shared or not"),
-                overview.table(scores, "sides"),
+                leaderboard.table(scores, "sides"),
             ]
         )
         if trade_offs := list(comparison.trade_offs(scores)):
             draw.block(Heading("Quality against time and tokens", "Up and to the left is better"))
             _pair(trade_offs[:1], trade_offs[1:])
     draw.blocks(comparison.configuration(sides))
-    draw.blocks(block for side in candidates for block in comparison.producer_checks(baseline, side, weights))
+    draw.blocks(block for side in candidates for block in producer.checks(baseline, side, weights))
 
 
 def _settings(metrics: list[str]) -> tuple[str | None, float]:

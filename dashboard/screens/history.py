@@ -3,6 +3,7 @@ import streamlit as st
 import address
 import draw
 from evalcore.analysis.latency import recorded_times
+from evalcore.analysis.runs import busiest_arm
 from evalcore.views import history, latency
 from evalcore.views.blocks import Notice
 from screens import pickers
@@ -15,9 +16,7 @@ def show(scope: Scope) -> None:
     if pickers.missing(scope, "of"):
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        arm = address.choice(
-            "Arm", "of", names, str(results.runs["arm_id"].value_counts().idxmax()), room=60, width=460
-        )
+        arm = address.choice("Arm", "of", names, busiest_arm(results), room=60, width=460)
         lineage = history.lineage(results, names[arm])
         times = {name: latency.title(name) for name in recorded_times(lineage)}
         measure = address.buttons("Time", "measure", times, label_visibility="collapsed") if times else None

@@ -2,7 +2,7 @@ from math import ceil
 
 import address
 import draw
-from evalcore.analysis.history import latest_runs
+from evalcore.analysis.runs import latest_runs, suites_of
 from evalcore.views import flags, overview
 from sidebar import Scope
 
@@ -13,13 +13,8 @@ def show(scope: Scope) -> None:
     options = {"pooled": "All runs, pooled", "latest": "Each arm's latest run"}
     latest = address.buttons("Rank by", "runs", options, label_visibility="collapsed") == "latest"
     results = latest_runs(scope.results) if latest else scope.results
-    notices = [
-        *flags.empty_columns(results),
-        *flags.unreadable(results.problems),
-        *overview.unsteady(results),
-    ]
-    draw.blocks([*flags.simulated(results), *notices, *flags.weights_differ(results, scope.weights)])
-    suites = overview.suites_of(results)
+    draw.blocks(flags.overall(results, scope.weights))
+    suites = suites_of(results)
     start = draw.first_row("suites", len(suites), SUITES_A_PAGE)
     for suite in suites[start : start + SUITES_A_PAGE]:
         draw.blocks(overview.suite_view(results, suite, scope.weights, "latest" * latest))

@@ -8,10 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 import address
 import draw
-from evalcore.analysis.history import leading_arms
-from evalcore.analysis.sides import SelectionError, Side, bounds, side_of
+from evalcore.analysis.periods import SelectionError, bounds
+from evalcore.analysis.runs import ranked_arms, suites_of
+from evalcore.analysis.sides import Side, side_of
 from evalcore.results import Results, remembered
-from evalcore.views import overview, units
+from evalcore.views import units
 from evalcore.views.blocks import Notice
 from sidebar import Scope, names_by_id
 
@@ -25,21 +26,12 @@ def _of_suite(results: Results, suite: str) -> Results:
 
 def one_suite(results: Results) -> Results:
     """Asks only when the sidebar leaves several."""
-    suites = overview.suites_of(results)
+    suites = suites_of(results)
     if len(suites) == 1:
         return results
     names = names_by_id(results, "suite")
     first = next(key for key, name in names.items() if name == suites[0])
     return _of_suite(results, names[address.choice("Suite", "on", names, first, width=360)])
-
-
-def ranked_arms(results: Results, like: str | None = None) -> list[str]:
-    """The ids of the arms with trials in one suite, best first: that of the arm `like`, or the busiest."""
-    suite_of = leading_arms(results)["suite"]
-    sizes = suite_of.value_counts()
-    suites = [*suite_of[suite_of.index == like], *overview.suites_of(results)]
-    suite = next((name for name in suites if like or sizes[name] > 1), suites[0])
-    return list(map(str, suite_of.index[suite_of == suite]))
 
 
 def missing(scope: Scope, *parameters: str) -> bool:

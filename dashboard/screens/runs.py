@@ -7,7 +7,7 @@ from sidebar import Scope
 
 def show(scope: Scope) -> None:
     if run := address.get("run"):
-        back = Notice("neutral", "", links=[Link("← All runs", url("runs"))])
+        back = Notice("neutral", "", links=[Link("← All runs", url("", run="", page_trials=""))])
         draw.blocks([back, *runs.view(scope.everything, run, scope.weights)])
         return
     hint = "Search by arm, suite, file, format, date or setting"

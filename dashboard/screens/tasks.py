@@ -4,6 +4,7 @@ import streamlit as st
 
 import address
 import draw
+from evalcore.analysis.runs import ranked_arms
 from evalcore.analysis.sides import side_of
 from evalcore.analysis.tasks import task_grid
 from evalcore.views import tasks
@@ -31,7 +32,7 @@ def show(scope: Scope) -> None:
         )
     if everyone:
         names, shown = names_by_id(scope.results, "arm"), {side.runs["arm_id"].iloc[0] for side in sides}
-        others = [arm for arm in pickers.ranked_arms(scope.results, params["baseline"]) if arm not in shown]
+        others = [arm for arm in ranked_arms(scope.results, params["baseline"]) if arm not in shown]
         sides += [side_of(scope.results, names[arm]) for arm in others[: MOST_ARMS - len(sides)]]
         if len(others) + len(shown) > MOST_ARMS:
             draw.block(

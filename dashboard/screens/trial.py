@@ -6,10 +6,10 @@ import streamlit as st
 import address
 import draw
 from evalcore.analysis.frames import records
-from evalcore.analysis.trials import find_trial, neighbours, of_task, trial_id
+from evalcore.analysis.trials import find_trial, neighbours, of_task, same_task, trial_id
 from evalcore.results import Results
 from evalcore.store.detail import read_detail
-from evalcore.views import conversation, runs, trial, units
+from evalcore.views import conversation, trial, units
 from evalcore.views.blocks import Heading, Link, Notice, Row, url
 from sidebar import Scope, names_by_id
 
@@ -56,18 +56,13 @@ def _task(results: Results, task: str) -> None:
     arms = [names[arm] for arm in st.query_params.get_all("of") if arm in names]
     trials = of_task(results.select(arms=arms or None), task).join(results.arms[["colour"]], on="arm")
     draw.blocks(
-        [Heading(task, units.plural(len(trials), "trial")), runs.trial_table(trials, "trials", with_arm=True)]
+        [Heading(task, units.plural(len(trials), "trial")), trial.table(trials, "trials", with_arm=True)]
     )
 
 
 def _choose_other(results: Results, first: Row, beside: Row | None) -> None:
     """Offer the same task's other trials; any other trial can be named by its id or address."""
-    same = (
-        of_task(results.select(suites=[first["suite"]]), first["task"])
-        if first["task"]
-        else results.all_trials[:0]
-    )
-    rows = [*records(same.groupby("arm").tail(max(3, _LISTED // len(results.arms)))), *filter(None, [beside])]
+    rows = [*records(same_task(results, first, _LISTED)), *filter(None, [beside])]
     options = {"none": "Nothing"} | {
         trial_id(row): trial.title(row) for row in rows if trial_id(row) != trial_id(first)
     }

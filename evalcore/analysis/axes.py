@@ -22,6 +22,12 @@ class Weights:
         if not all(isfinite(weight) and weight >= 0 for weight in weights) or not any(weights):
             raise ValueError("weights must be 0 or more, and at least one above 0")
 
+    @classmethod
+    def parse(cls, text: str) -> "Weights":
+        """From three numbers with commas between them, in the order of the fields."""
+        tool, loop, passing = map(float, text.split(","))
+        return cls(tool, loop, passing)
+
 
 DEFAULT_WEIGHTS = Weights()
 COMPOSITE_AXES = [field.name for field in fields(Weights)]

@@ -13,7 +13,8 @@ from evalcore.analysis import paired
 from evalcore.analysis.axes import AXES, COMPOSITE_AXES, DEFAULT_WEIGHTS, Weights, continuity
 from evalcore.analysis.intervals import CONFIDENCE
 from evalcore.analysis.paired import Interval
-from evalcore.analysis.sides import Side, matching, only_arm
+from evalcore.analysis.selectors import matching, only_arm
+from evalcore.analysis.sides import Side
 from evalcore.results import Results
 
 Verdict = Literal["better", "worse", "equivalent", "unresolved", "withheld"]

@@ -78,6 +78,8 @@ class Marks(NamedTuple):
     """For each row, which of the passes shown it belongs to."""
     shown: int
     passes: int
+    seeds: int
+    """Fewer than the passes where a seed was run again."""
 
 
 def marks(side: Side, tasks: Sequence[str], most: int) -> Marks:
@@ -93,7 +95,10 @@ def marks(side: Side, tasks: Sequence[str], most: int) -> Marks:
             trials["task"].cat.categories.get_indexer(pd.Index(tasks)),
         )
     ]
-    return Marks(trials.index[at].to_numpy(), np.searchsorted(shown, passes[at]), len(shown), len(slots))
+    seeds = len(np.unique(slots & 0xFFFFFFFF))
+    return Marks(
+        trials.index[at].to_numpy(), np.searchsorted(shown, passes[at]), len(shown), len(slots), seeds
+    )
 
 
 def reliability(results: Results) -> pd.DataFrame:

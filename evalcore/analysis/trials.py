@@ -40,3 +40,11 @@ def neighbours(results: Results, trial: Mapping[str, Any]) -> list[str | None]:
     rows = results.select(runs=[trial["run"]]).columns("item").index
     at = int(rows.searchsorted(trial["row"]))
     return [trial_ids(results, [rows[i]])[0] if 0 <= i < len(rows) else None for i in (at - 1, at + 1)]
+
+
+def same_task(results: Results, trial: Mapping[str, Any], most: int) -> pd.DataFrame:
+    """The latest trials of a trial's task on its suite: about `most` in all, and some of every arm."""
+    if not trial["task"]:
+        return results.all_trials[:0]
+    same = of_task(results.select(suites=[trial["suite"]]), trial["task"])
+    return same.groupby("arm").tail(max(3, most // len(results.arms)))

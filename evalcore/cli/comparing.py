@@ -58,7 +58,7 @@ def _comparing(command: Command) -> Command:
 @_comparing
 def compare(as_json: bool, **options: Any) -> None:
     """Is the candidate better than the baseline, and is it faster?"""
-    from evalcore.views import comparison, flags, overview, terminal, verdicts
+    from evalcore.views import comparison, flags, leaderboard, terminal, verdicts
 
     chosen, found = _compare(**options)
     if as_json:
@@ -66,7 +66,7 @@ def compare(as_json: bool, **options: Any) -> None:
         return
     terminal.show([verdicts.notice(found)])
     if len(scores := comparison.side_scores(chosen.sides, parse_weights(options["weights"]))):
-        terminal.show(["", overview.table(scores, "sides"), *comparison.skewed_times(scores)])
+        terminal.show(["", leaderboard.table(scores, "sides"), *comparison.skewed_times(scores)])
     simulated = [
         caption for side in chosen.sides if side.runs.size for caption in flags.simulated(side.results)
     ]
@@ -113,7 +113,7 @@ def gate(
         decision = Gate(Exit.COULD_NOT_MEASURE, [error.message])
     except (Exception, KeyboardInterrupt) as error:  # Left alone, these would exit with 1, a regression.
         decision = Gate(Exit.COULD_NOT_MEASURE, [f"the gate itself stopped: {error!r}"])
-    # A closed pipe or a full disk must not change the exit code either.
+    # Failing to tell, for a full disk or a closed pipe, must not change the exit code either.
     if markdown:
         try:
             with markdown.open("a", encoding="utf-8") as file:

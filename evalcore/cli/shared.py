@@ -60,8 +60,7 @@ def parse_weights(text: str) -> "Weights":
     from evalcore.analysis.axes import Weights
 
     try:
-        tool, loop, passing = map(float, text.split(","))
-        return Weights(tool, loop, passing)
+        return Weights.parse(text)
     except ValueError:
         raise click.BadParameter(
             "give three weights of 0 or more, such as 0.4,0.3,0.2", param_hint="--weights"

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from evalcore import locations
 from evalcore.analysis.gate import could_be_its_files
-from evalcore.analysis.sides import Side, UnknownArm, matching, only_arm
+from evalcore.analysis.selectors import UnknownArm, matching, only_arm
+from evalcore.analysis.sides import Side
 from evalcore.cli.shared import load_paths
 from evalcore.results import Results
 from evalcore.schema import Problem

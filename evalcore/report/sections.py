@@ -7,11 +7,11 @@ from typing import NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
-from evalcore.analysis import history as run_history
 from evalcore.analysis.axes import Weights
 from evalcore.analysis.compare import compare_sides
 from evalcore.analysis.frames import records
 from evalcore.analysis.latency import recorded_times
+from evalcore.analysis.runs import best_runs, latest_runs, suites_of
 from evalcore.analysis.sides import side_of
 from evalcore.analysis.tasks import task_grid
 from evalcore.results import Results
@@ -22,6 +22,7 @@ from evalcore.views import (
     health,
     history,
     latency,
+    leaderboard,
     overview,
     runs,
     tasks,
@@ -70,27 +71,23 @@ class Sections:
 
     def __iter__(self) -> Iterator[Section]:
         results = self.results
-        top = [
-            *flags.empty_columns(results),
-            *flags.unreadable(results.problems),
-            *overview.unsteady(results),
-        ]
-        top += flags.weights_differ(results, self.weights)
         partial = [f"Partial: {results.pending:,} files had not been read yet."] * bool(results.pending)
         partial += ["Partial: some times to first tool call had not been read yet."] * bool(results.refining)
-        yield Section("The flags", self._html([*partial, *top, *flags.simulated(results)], ""))
+        yield Section("The flags", self._html([*partial, *flags.overall(results, self.weights)], ""))
         views = {
             "pooled": results,
-            "latest": run_history.latest_runs(results),
-            "best": run_history.best_runs(results),
+            "latest": latest_runs(results),
+            "best": best_runs(results),
         }
-        suites = overview.suites_of(results)
+        suites = suites_of(results)
         for suite in suites[:DETAILED_SUITES]:
             yield Section(f"The ranking of {suite}", self._rankings(views, suite))
             yield from self._details(results.select(suites=[suite]), suite)
         if self._beyond(len(suites), DETAILED_SUITES, "suites"):
             rest = results.select(suites=suites[DETAILED_SUITES:])
-            table = overview.table(overview.standings(rest, self.weights).assign(rank=None), "other-suites")
+            table = leaderboard.table(
+                leaderboard.standings(rest, self.weights).assign(rank=None), "other-suites"
+            )
             yield Section(
                 "The other suites' arms",
                 self._html([Heading("Arms of other suites", major=True), table], "arms"),
@@ -126,7 +123,7 @@ class Sections:
         return Markup("").join(rankings)
 
     def _details(self, results: Results, suite: str) -> Iterator[Section]:
-        scores = overview.standings(self.results, self.weights)
+        scores = leaderboard.standings(self.results, self.weights)
         scores = scores[(scores["suite"] == suite) & ~scores["scores_only"]]
         self._beyond(len(scores), ARMS, f"arms in the verdicts, task grid and histories of {suite}")
         sides = [side_of(self.results, arm) for arm in scores["arm"][:ARMS]]
@@ -188,7 +185,9 @@ class Sections:
                 [trial.card(row, detail, run["colour"]), *[turns] * bool(total), *cut]
             )
             folds.append(
-                _fold(f"{row['task'] or 'Request'} · {runs.repeat_name(row)} · {runs.outcome(row)}", content)
+                _fold(
+                    f"{row['task'] or 'Request'} · {trial.repeat_name(row)} · {trial.outcome(row)}", content
+                )
             )
             room -= len(folds[-1])
         self._beyond(len(own), len(folds), f"trials of {run['path']}")

@@ -82,13 +82,14 @@ class Column:
     text: Callable[[Any], str] = units.plain
     help: str = ""
     kind: Literal["text", "long", "number", "arm", "cost"] = "text"
+    """A cost is never sorted by: it says nothing of how fast an arm is."""
     note: Callable[[Row], str] | None = None
     link: Callable[[Row], str | None] | None = None
     tags: Callable[[Row], Sequence[str]] | None = None
     also: Sequence[str] = ()
     """Further columns of the frame to export: the ones that the note shows."""
     order: str = ""
-    """The column to sort by, if not `key`. Total wall time is cost, and is never sorted by."""
+    """The column to sort by, if not `key`."""
 
     def cell(self, row: Row) -> Cell:
         value = row[self.key]

@@ -1,4 +1,4 @@
-"""The evidence behind a verdict: each axis, speed, seeds, tasks, configuration and the producer's checks."""
+"""The evidence behind a verdict: each axis, speed, seeds, tasks and configuration."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,13 +9,12 @@ from evalcore.analysis import tasks as task_analysis
 from evalcore.analysis.axes import AXES, TIMES, Weights
 from evalcore.analysis.compare import RATIOS, Comparison, compare_sides, config_differences, metrics_of
 from evalcore.analysis.frames import records
-from evalcore.analysis.history import repeat_rates
 from evalcore.analysis.latency import WIDE_GAP
-from evalcore.analysis.producer import producer_delta
+from evalcore.analysis.runs import repeat_rates
 from evalcore.analysis.sides import Side
 from evalcore.analysis.trials import trial_ids
 from evalcore.results import Results
-from evalcore.views import charts, flags, overview, units
+from evalcore.views import charts, flags, leaderboard, units
 from evalcore.views.blocks import Block, Chart, Column, Heading, Link, Notice, Table, number_column, url
 from evalcore.views.metrics import METRICS
 
@@ -153,7 +152,7 @@ def side_scores(sides: Sequence[Side], weights: Weights, scored: Results | None 
     rows = []
     for side in (side for side in sides if len(side.runs)):
         whole = scored is not None and side.name in scored.arms.index
-        scores = overview.standings(scored if scored and whole else side.results, weights)
+        scores = leaderboard.standings(scored if scored and whole else side.results, weights)
         rows.append(scores[scores["arm"] == side.runs["arm"].iloc[0]].assign(arm=side.name))
     return pd.concat(rows, ignore_index=True).assign(rank=None) if rows else pd.DataFrame()
 
@@ -167,7 +166,7 @@ def trade_offs(scores: pd.DataFrame) -> Iterator[Chart]:
                 [row[key] / (1000 if key == "mean_wall_ms" else 1)],
                 [row["task_completion"]],
                 row["colour"],
-                charts.hover(row["arm"], overview.fraction(row), METRICS[key].text(row[key])),
+                charts.hover(row["arm"], leaderboard.fraction(row), METRICS[key].text(row[key])),
                 {"size": 12, "symbol": ("circle", "square", "diamond", "triangle-up")[i % 4]},
                 error_y=charts.whiskers(
                     [(row["task_completion"], row["pass_low"], row["pass_high"])], row["colour"]
@@ -247,33 +246,3 @@ def configuration(sides: Sequence[Side]) -> Iterator[Block]:
         for i, side in enumerate(sides, 1)
     ]
     yield Table("configuration", frame, [Column("setting", "Setting"), *columns])
-
-
-def _joint_runs(baseline: Side, candidate: Side) -> pd.DataFrame:
-    """The baseline's runs that carry notes and share an evaluation with the candidate's run `run_b`."""
-    key = ["file", "part", "suite"]
-    noted = baseline.runs[baseline.runs["notes"] != "[]"]
-    both = noted.merge(candidate.runs[[*key, "run"]], on=key, suffixes=("", "_b")) if len(noted) else noted
-    return both[both["run"] != both["run_b"]] if len(both) else both
-
-
-def producer_warnings(baseline: Side, candidate: Side) -> list[Notice]:
-    """The failed checks of the newest file that holds both sides, to stand by the verdict."""
-    newest = _joint_runs(baseline, candidate)["notes"].tail(1)
-    return [notice for stored in newest for notice in flags.notes(stored) if notice.tone == "warning"]
-
-
-def producer_checks(baseline: Side, candidate: Side, weights: Weights) -> Iterator[Block]:
-    """The harness's own checks, for the newest file that holds both sides."""
-    if not len(both := _joint_runs(baseline, candidate)):
-        return
-    run = both.iloc[-1]
-    newest = f", the newest of {len(both)} that hold both arms" if len(both) > 1 else ""
-    checks = [(notice.title, *notice.lines) for notice in flags.notes(run["notes"])]
-    own = baseline.results.select(runs=[run["run"]]), candidate.results.select(runs=[run["run_b"]])
-    if speedup := producer_delta(*own, weights)["wall_time_speedup"]:
-        checks.append(("Speed-up per measured trial, tasks not matched", units.times(speedup)))
-    source = f"From {run['path']}{newest}. They do not enter our verdict."
-    yield Heading(f"The producer's own checks ({run['format']})", source)
-    columns = [Column("check", "Check"), Column("result", "Result", kind="long")]
-    yield Table(f"checks-{run['run_b']}", pd.DataFrame(checks, columns=["check", "result"]), columns)

@@ -1,11 +1,8 @@
-"""Write trials for other tools, and any table as a CSV that is safe to open in a spreadsheet."""
+"""Write trials for other tools, with enough about their runs to read them back."""
 
-import io
 import json
-import re
 from collections.abc import Callable
 from datetime import UTC
-from numbers import Number
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,6 +17,7 @@ from evalcore.redact import scrub
 from evalcore.results import Results
 from evalcore.schema import GENERATED
 from evalcore.views.paths import shareable
+from evalcore.views.spreadsheet import inert
 
 _TRIAL_COLUMNS = (
     *("task", "category", "repeat", "seed", "passed", "score", "tool_match_score"),
@@ -28,9 +26,6 @@ _TRIAL_COLUMNS = (
     *("prompt_tokens", "completion_tokens", "cost_usd", "transport_retries"),
     *("iterations", "loop_detected", "stagnation_detected", *GENERATED, "uncounted", "replay"),
 )
-# Where lists are separated by semicolons or tabs, a spreadsheet starts a cell after those too, quoted or not.
-# An apostrophe in such a place gets another, so that a reader can always take one away.
-_FORMULA = re.compile(r"""^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?='|(?:[^\S\t\r\n]|["\0])*+[-=+@－＝＋＠])""")
 
 
 def export_trials(results: Results, path: Path) -> None:
@@ -43,35 +38,10 @@ def export_trials(results: Results, path: Path) -> None:
         write(table, file)
 
 
-def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """The frame's columns as UTF-8 CSV. Text that a spreadsheet would run gets an apostrophe before it."""
-    columns = [_column(frame.iloc[:, i]) for i in range(frame.shape[1])]
-    buffer = io.BytesIO()
-    pyarrow.csv.write_csv(pa.table(columns, names=[_inert(str(name)) for name in frame.columns]), buffer)
-    return buffer.getvalue()
-
-
-def _column(values: "pd.Series[Any]") -> pa.Array:
-    if values.dtype.kind in "biufM":
-        return pa.array(values, from_pandas=True)
-    cells = zip(values.astype(object), values.isna(), strict=True)
-    return pa.array([None if absent else _cell(value) for value, absent in cells], pa.string())
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False, default=str)
-    return str(value) if isinstance(value, Number) else _inert(str(value))
-
-
-def _inert(text: str) -> str:
-    return _FORMULA.sub("'", text).encode(errors="replace").decode()
-
-
 def _write_csv(table: pa.Table, file: BinaryIO) -> None:
     # An apostrophe by itself is how a spreadsheet tells an empty text from an empty cell.
     columns = [
-        _each_text(column.combine_chunks(), lambda text: _inert(text) or "'")
+        _each_text(column.combine_chunks(), lambda text: inert(text) or "'")
         if column.type == pa.string()
         else column
         for column in table.columns

@@ -8,10 +8,11 @@ from evalcore.analysis import health
 from evalcore.analysis.axes import DEFAULT_WEIGHTS, Weights
 from evalcore.analysis.frames import records
 from evalcore.analysis.producer import other_weights
+from evalcore.analysis.shifts import steadiness
 from evalcore.results import Results, remembered
 from evalcore.schema import Note, Problem
-from evalcore.views import units
-from evalcore.views.blocks import Link, Notice, url
+from evalcore.views import units, verdicts
+from evalcore.views.blocks import Block, Link, Notice, url
 
 _MOST = 5
 
@@ -20,6 +21,12 @@ def some(lines: Sequence[str], total: int | None = None, most: int = _MOST) -> l
     """The first few lines, and how many more there are."""
     more = (total or len(lines)) - most
     return [*lines[:most], *([f"…and {more:,} more."] if more > 0 else [])]
+
+
+def overall(results: Results, weights: Weights) -> list[Block]:
+    """Every flag, for the top of the overview and of the report."""
+    found = [*empty_columns(results), *unreadable(results.problems), *unsteady(results)]
+    return [*simulated(results), *found, *weights_differ(results, weights)]
 
 
 @remembered
@@ -95,3 +102,34 @@ def simulated(results: Results) -> list[str]:
 def notes(stored: str) -> Iterator[Notice]:
     for note in map(Note._make, json.loads(stored)):
         yield Notice("warning" if note.warning else "neutral", note.title, [units.clipped(note.text, 1000)])
+
+
+def unsteady(results: Results) -> list[Notice]:
+    """Arms whose pooled runs do not tell one story."""
+    if results.pending:
+        return []
+    found = {arm: steady for arm, steady in steadiness(results).items() if steady.disagree}
+    shifts = sorted((steady.shifts[-1] for steady in found.values() if steady.shifts), key=lambda s: s.change)
+    notices = [
+        Notice(
+            "warning",
+            f"The runs of {shift.arm} disagree: it {'fell' if shift.change < 0 else 'rose'} by "
+            f"{abs(shift.change) * 100:.1f} points on {shift.at:%Y-%m-%d}",
+            [
+                f"Its pooled figures mix runs that passed {units.percent(shift.was)} and {units.percent(shift.now)}."
+            ],
+            [
+                Link(
+                    "See the verdict",
+                    verdicts.shift_url(shift, arm_id := str(results.arms.at[shift.arm, "arm_id"])),
+                ),
+                Link("History", url("history", of=arm_id)),
+            ],
+        )
+        for shift in shifts[:3]
+    ]
+    if others := [arm for arm in found if arm not in {shift.arm for shift in shifts[:3]}]:
+        title = f"The pooled runs of {units.plural(len(others), 'arm')} differ by more than seeds explain"
+        first = url("history", of=str(results.arms.at[others[0], "arm_id"]))
+        notices.append(Notice("warning", title, some(others), [Link("History", first)]))
+    return notices

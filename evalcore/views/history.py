@@ -8,7 +8,9 @@ import pandas as pd
 from evalcore.analysis import history
 from evalcore.analysis.frames import records
 from evalcore.analysis.latency import recorded_times
-from evalcore.analysis.sides import latest_against_week, side_of
+from evalcore.analysis.periods import latest_against_week
+from evalcore.analysis.shifts import steadiness
+from evalcore.analysis.sides import side_of
 from evalcore.results import Results, remembered
 from evalcore.views import charts, units, verdicts
 from evalcore.views.blocks import Block, Chart, Column, Heading, Link, Row, Table, url
@@ -103,7 +105,7 @@ def _events(results: Results, measure: str) -> pd.DataFrame:
         rows.append((change["at"], change["arm"], f"Changed: {change['what']}", "", address))
     for column, metric in {"passed": "task_completion", measure: f"median_{measure}"}.items():
         label, text, _ = METRICS[metric]
-        for steady in () if results.pending else history.steadiness(results, column).values():
+        for steady in () if results.pending else steadiness(results, column).values():
             for shift in steady.shifts:
                 event = f"Shift beyond noise: {label.lower()} {text(shift.was)} → {text(shift.now)}"
                 rows.append((shift.at, shift.arm, event, column, verdicts.shift_url(shift, ids[shift.arm])))

@@ -24,7 +24,7 @@ from evalcore.views.blocks import (
     url,
 )
 from evalcore.views.metrics import METRICS
-from evalcore.views.runs import repeat_name
+from evalcore.views.trial import repeat_name
 
 CHARTED = 12
 _UNTIMED = {"time_to_first_tool_call_ms": "made no tool call, or did not record it"}

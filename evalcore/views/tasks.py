@@ -15,7 +15,7 @@ from evalcore.analysis.trials import trial_id
 from evalcore.views import units
 from evalcore.views.blocks import Block, Column, Heading, Part, Table, colour, number_column, url
 from evalcore.views.comparison import side_by_side
-from evalcore.views.runs import outcome, repeat_name
+from evalcore.views.trial import outcome, repeat_name
 
 ORDERS = ("size of change", "pass rate", "name")
 MARKS = 20
@@ -114,7 +114,8 @@ def _columns(
             )
             cells[trial["task"]].marks[slot] = Mark(state, title, f"trial?id={trial_id(trial)}")
         cut = f"last {own.shown} of " if own.passes > own.shown else ""
-        columns.append((cells, cut + units.plural(own.passes, "repeat")))
+        again = f" of {units.plural(own.seeds, 'seed')}" if own.seeds < own.passes else ""
+        columns.append((cells, cut + units.plural(own.passes, "repeat") + again))
     return columns
 
 

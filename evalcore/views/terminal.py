@@ -11,8 +11,9 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from evalcore.analysis.axes import DEFAULT_WEIGHTS, Weights
+from evalcore.analysis.runs import suites_of
 from evalcore.results import Results
-from evalcore.views import flags, overview, units
+from evalcore.views import flags, leaderboard, overview, units
 from evalcore.views.blocks import Block, Cell, Column, Heading, Notice, Table
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,11 +29,11 @@ def inert(text: str) -> str:
 
 def summary(results: Results, weights: Weights = DEFAULT_WEIGHTS) -> Iterator[Block]:
     yield from flags.empty_columns(results)
-    scores = overview.standings(results, weights)
-    for suite in overview.suites_of(results):
+    scores = leaderboard.standings(results, weights)
+    for suite in suites_of(results):
         if len(own := scores[scores["suite"] == suite]):
             yield overview.heading(results, suite)
-            yield overview.table(own, suite)
+            yield leaderboard.table(own, suite)
     if not len(scores):
         yield "No trials were found."
     yield from flags.weights_differ(results, weights)

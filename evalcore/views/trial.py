@@ -1,14 +1,28 @@
-"""One trial, or two side by side."""
+"""Trials: one, two side by side, or a table of them."""
 
 from collections.abc import Callable, Sequence
 
+import pandas as pd
+
 from evalcore.analysis.axes import TIMES
+from evalcore.analysis.frames import records
+from evalcore.analysis.trials import trial_id
 from evalcore.schema import Detail
 from evalcore.views import conversation, units
-from evalcore.views.blocks import Link, Notice, Part, Row, colour, url
+from evalcore.views.blocks import (
+    Column,
+    Link,
+    Notice,
+    Part,
+    Row,
+    Table,
+    colour,
+    metric_column,
+    number_column,
+    url,
+)
 from evalcore.views.conversation import Turn
 from evalcore.views.metrics import METRICS
-from evalcore.views.runs import outcome, repeat_name
 
 TURNS_A_PAGE = 30
 LONGEST_TEXT = 20_000
@@ -35,10 +49,9 @@ def card(trial: Row, detail: Detail, colour_number: int) -> Part:
         ("Retries", units.count, trial["transport_retries"]),
     ]
     inferred = ", inferred from an error with no sign of a reply" if trial["inferred"] else ""
+    cause = trial["unmeasured"]
     remarks = {
-        f"Unmeasured: {trial['unmeasured']}{inferred}. It counts towards no score or time.": trial[
-            "unmeasured"
-        ],
+        f"Unmeasured: {cause}{inferred}. It counts towards no score or time.": cause,
         "Stopped by the loop guard.": trial["loop_detected"],
         "Stopped by the stagnation guard.": trial["stagnation_detected"],
         "A cached replay, so it has no timing.": trial["replay"],
@@ -93,3 +106,42 @@ def parting_notice(left: Sequence[Turn], right: Sequence[Turn]) -> Notice:
         return Notice("neutral", "Both made the same tool calls, in the same order.")
     after = f"after {units.plural(found[0], 'identical call')}" if found[0] else "at the first call"
     return Notice("warning", f"Their tool calls part {after}.", links=[Link("Go there", "#parting")])
+
+
+def repeat_name(trial: Row) -> str:
+    if trial["task"] is None:
+        return f"row {trial['item'] + 1}"
+    return f"repeat {trial['repeat']}" if trial["seed"] is None else f"seed {trial['seed']}"
+
+
+def outcome(trial: Row) -> str:
+    if trial["unmeasured"]:
+        return "unmeasured"
+    return "completed" if trial["passed"] is None else "passed" if trial["passed"] else "failed"
+
+
+def table(trials: pd.DataFrame, name: str, *, with_arm: bool = False) -> Table:
+    def link(trial: Row) -> str:
+        return url("trial", id=trial_id(trial))
+
+    kinds = trials.groupby(["unmeasured", "passed"], dropna=False, sort=False)
+    state = kinds.ngroup().map(dict(enumerate(map(outcome, records(kinds.head(1))))))
+    columns = [
+        Column("arm", "Arm", kind="arm", note=repeat_name)
+        if with_arm
+        else Column("task", "Task", link=link, note=repeat_name),
+        Column(
+            "outcome",
+            "Outcome",
+            link=link,
+            note=lambda t: t["unmeasured"] or "",
+            also=["seed", "repeat", "unmeasured"],
+        ),
+        number_column("score", "Score", "From 0 to 1.", units.score),
+        number_column("tool_match_score", "Tool match", "Credit for the expected calls.", units.percent),
+        *(metric_column(key, label=METRICS[key].label.removesuffix(" per trial")) for key in TIMES),
+        number_column("completion_tokens", "Tokens", "Completion tokens."),
+        metric_column("transport_retries", label="Retries"),
+        Column("error", "Error", lambda text: units.clipped(text, 160), kind="long"),
+    ]
+    return Table(name, trials.assign(outcome=state), columns)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from evalcore.analysis.compare import NO_SCORES, Comparison
-from evalcore.analysis.history import Shift
 from evalcore.analysis.paired import Interval
+from evalcore.analysis.shifts import Shift
 from evalcore.views import units
 from evalcore.views.blocks import Notice, Tone, url
 from evalcore.views.metrics import METRICS

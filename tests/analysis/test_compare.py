@@ -6,7 +6,8 @@ from builders import lost, outcome, outcomes, record, repeats, results_of, write
 from evalcore import compare, load
 from evalcore.analysis.compare import compare_sides
 from evalcore.analysis.paired import holm
-from evalcore.analysis.sides import SelectionError, latest_against_week, side_of
+from evalcore.analysis.periods import SelectionError, latest_against_week
+from evalcore.analysis.sides import side_of
 
 
 def between(baseline, candidate, **options):

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 from evalcore.analysis import paired
-from evalcore.analysis.history import _cuts
+from evalcore.analysis.shifts import _cuts
 
 DRAWS = 2000
 

@@ -10,8 +10,8 @@ from scipy import stats
 
 from builders import lost, outcome, outcomes, record, repeats, results_of
 from evalcore import ArmScores, Weights, arm_scores, score_arms
-from evalcore.analysis.history import latest_runs
 from evalcore.analysis.intervals import median_intervals
+from evalcore.analysis.runs import latest_runs
 from evalcore.analysis.sides import side_of
 
 

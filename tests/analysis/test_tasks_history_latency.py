@@ -5,6 +5,8 @@ from pytest import approx
 
 from builders import lost, outcome, outcomes, record, repeats, results_of
 from evalcore.analysis import history, latency, tasks
+from evalcore.analysis.runs import best_runs, latest_runs
+from evalcore.analysis.shifts import steadiness
 from evalcore.analysis.sides import side_of
 from evalcore.analysis.trials import find_trial, neighbours, trial_id
 
@@ -65,7 +67,7 @@ def test_history_has_a_gap_for_a_dead_run_and_a_shift_for_a_lasting_drop():
     results = results_of(*repeats("a", good, good, "U" * 20, good, bad, bad))
 
     rates = history.over_runs(results, "wall_ms")["task_completion"]
-    (shift,) = history.steadiness(results)["a"].shifts
+    (shift,) = steadiness(results)["a"].shifts
 
     assert rates.tolist() == approx([0.9, 0.9, np.nan, 0.9, 0.3, 0.3], nan_ok=True)
     assert (shift.at.minute, shift.was, shift.now) == (4, approx(0.9), approx(0.3))
@@ -75,10 +77,10 @@ def test_a_lasting_slowdown_is_a_shift_too():
     fast, slow = (repeats("a", *["P" * 20] * 3, ms=ms, day=day) for ms, day in ((100, 1), (300, 2)))
     results = results_of(*fast, *slow)
 
-    (shift,) = history.steadiness(results, "wall_ms")["a"].shifts
+    (shift,) = steadiness(results, "wall_ms")["a"].shifts
 
     assert (shift.at.day, shift.was, shift.now) == (2, 100, 300)
-    assert not history.steadiness(results)["a"].disagree
+    assert not steadiness(results)["a"].disagree
 
 
 def test_changes_of_settings_and_of_tasks_are_named():
@@ -93,8 +95,8 @@ def test_changes_of_settings_and_of_tasks_are_named():
 def test_the_best_run_is_not_one_that_lost_most_of_its_trials():
     results = results_of(*repeats("a", "PUUU", "PPPF", "PFFF"))
 
-    assert history.best_runs(results).runs["started"].dt.minute.tolist() == [1]
-    assert history.latest_runs(results).runs["started"].dt.minute.tolist() == [2]
+    assert best_runs(results).runs["started"].dt.minute.tolist() == [1]
+    assert latest_runs(results).runs["started"].dt.minute.tolist() == [2]
 
 
 def test_a_distribution_says_who_is_missing_and_names_the_slow():

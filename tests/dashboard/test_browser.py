@@ -6,7 +6,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from builders import outcomes, record, repeats, write, write_all
+from builders import outcome, outcomes, record, repeats, write, write_all
 from evalcore import load, locations, score_arms
 from pages import SCREENS
 from server import serving
@@ -49,6 +49,9 @@ def test_every_screen_opens_and_a_dropped_file_appears(browser, tmp_path):
 
         expect(page.locator("tbody tr")).to_have_text([re.compile("newcomer.*2/3")])
         assert page.evaluate("window.sameDocument") and page.url.endswith("search=newcomer")
+        page.locator("tbody a").click()
+        page.get_by_role("link", name="All runs").click()
+        expect(page.get_by_placeholder("Search by")).to_have_value("newcomer")
 
         page.get_by_text("Live updates", exact=True).click()
         other = browser.new_page()
@@ -221,6 +224,30 @@ def test_an_update_waits_for_an_open_menu_and_a_tab_outlives_its_server(browser,
     write(results / "c.json", record("c", "FF"))
     with serving(results, cwd=tmp_path, port=server.port):
         expect(page.locator("td.ec-arm")).to_have_text(["a", "b", "c"])
+
+
+def test_a_chart_keeps_its_zoom_through_updates_until_it_is_reset(browser, tmp_path):
+    results = write_all(tmp_path / "results", [record("a", [outcome(f"t{i}", ms=2**i) for i in range(9)])])
+    with serving(results, cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(f"{server.url}/latency")
+        chart = page.locator(".js-plotly-plot").first
+        ticks, plot = chart.locator(".xtick"), chart.locator(".nsewdrag")
+        expect(ticks.first).to_have_text("1 ms")
+        plot.hover(position={"x": 400, "y": 100})
+        page.mouse.down()
+        page.mouse.move(1000, page.viewport_size["height"] / 2 + 100, steps=5)
+        page.mouse.up()
+        expect(ticks.first).not_to_have_text("1 ms")
+        zoomed = ticks.all_text_contents()
+
+        for arm in "bc":
+            write(results / f"{arm}.json", record(arm, [outcome(f"t{i}", ms=30) for i in range(9)]))
+            expect(chart.locator(".legendtext").get_by_text(arm)).to_be_visible()
+            expect(ticks).to_have_text(zoomed)
+
+        chart.get_by_label("Reset axes").click()
+        expect(ticks.first).to_have_text("1 ms")
 
 
 def test_ten_tabs_end_equal_to_a_fresh_load_after_5000_files(browser, tmp_path):

@@ -131,6 +131,25 @@ def test_the_grid_shows_what_fits_and_filters_by_kind(tmp_path):
     assert [row[0] for row in regressed.rows if row and re.fullmatch(r"t\d+", row[0])] == ["t0"]
 
 
+def test_the_grid_does_not_pass_off_a_seed_run_again_as_another(tmp_path):
+    runs = [record("a", outcomes("PF", seed=1 + day % 2), f"2026-03-0{day} 12:00:00") for day in range(1, 6)]
+    watch(write_all(tmp_path, runs))
+
+    assert "5 repeats of 2 seeds" in visit("tasks").text
+
+
+def test_runs_with_scores_only_show_what_they_report_unless_they_measured_nothing(tmp_path):
+    alive = format_samples.gglib_scores(0.35, runs=4, total_wall_ms=8000)
+    dead = format_samples.gglib_scores(0.72, runs=6, unmeasured_runs=6)
+    watch(write_all(tmp_path, [format_samples.gglib_report(control=dead, raw_replicate=alive)]))
+
+    page = visit("runs")
+
+    (replicate,) = (row for row in page.rows if "A/A" in "".join(row))
+    assert (*replicate[3:6], replicate[-1]) == ("35.0%", "4", "0", "8.00 s")
+    assert page.row("wren / control measured nothing")[3:6] == ["–", "6", "6"]
+
+
 def test_a_long_transcript_is_paged_and_opens_where_the_calls_part(tmp_path):
     def transcript(odd_one):
         for i in range(3500):
