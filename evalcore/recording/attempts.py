@@ -44,6 +44,15 @@ class Attempts:
         self._text: str | None = None
 
     def run(self) -> dict[str, Any]:
+        try:
+            return self._until_settled()
+        except Exception as error:  # An agent's odd exception or object must not cost the finished trials.
+            return self._outcome(describe(error), "harness crashed")
+
+    def interrupted(self) -> dict[str, Any]:
+        return self._outcome("interrupted by Ctrl-C", "interrupted")
+
+    def _until_settled(self) -> dict[str, Any]:
         plan, wait_s = self._plan, self._plan.retry_wait_s
         while True:
             error = self._attempt()
@@ -57,9 +66,6 @@ class Attempts:
                 self._retries, wait_s = self._retries + 1, min(2 * wait_s, max(wait_s, _MAX_BACKOFF_S))
             else:
                 return self._outcome(describe(error), _cause(kind, replied=self._replied()))
-
-    def interrupted(self) -> dict[str, Any]:
-        return self._outcome("interrupted by Ctrl-C", "interrupted")
 
     def _attempt(self) -> BaseException | None:
         plan, case = self._plan, self.case

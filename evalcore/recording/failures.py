@@ -2,6 +2,7 @@
 
 import errno
 import re
+import sys
 from collections.abc import Iterator
 from traceback import format_exception_only
 from typing import Literal
@@ -61,12 +62,13 @@ def describe(error: BaseException) -> str:
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:
-    found = [error]
+    """The error and what led to it. Python also links the one that our own caller is handling, if any."""
+    found, callers = [error], sys.exception()
     for cause in found:
         yield cause
         earlier = cause.__cause__ if cause.__suppress_context__ else cause.__context__
         members = cause.exceptions if isinstance(cause, BaseExceptionGroup) else ()
-        found += [e for e in (earlier, *members) if e is not None and e not in found]
+        found += [e for e in (earlier, *members) if e is not None and e not in (callers, *found)]
 
 
 def _status(error: BaseException) -> int | None:

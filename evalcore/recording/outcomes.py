@@ -63,10 +63,11 @@ def outcome(
         # A trial that has failed already needs no grader, and its blanks are what most often breaks one.
         if fault and error is None:
             unmeasured, error = "ungraded", fault
-        credits = [check.credit(reply) for check in checks if isinstance(check, ToolExpectation)]
-        if credits and not unmeasured:
+        elif about_tools := [check for check in checks if isinstance(check, ToolExpectation)]:
             # Calling no tool is no merit in a trial that failed without a word.
-            extras.setdefault("tool_match_score", fmean(credits) if replied or error is None else 0.0)
+            silent = error is not None and not replied
+            credit = 0.0 if silent else fmean(check.credit(reply) for check in about_tools)
+            extras.setdefault("tool_match_score", credit)
     predicates = [[label_of(check, i), held[i]] for i, check in enumerate(checks)]
     predicates += [] if passed is None else [["passed", passed]]
     if unmeasured:

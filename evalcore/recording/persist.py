@@ -39,6 +39,7 @@ def _create(path: Path, record: Record) -> bool:
         file = draft.open("xb")
     except FileExistsError:
         return False
+    saved = False
     try:
         with file:
             # The draft's last holder may have finished since the first look.
@@ -48,6 +49,9 @@ def _create(path: Path, record: Record) -> bool:
                 os.fsync(file.fileno())
         if free:
             draft.rename(path)
-        return free
+            saved = True
     finally:
-        draft.unlink(missing_ok=True)
+        # After the rename, a draft of this name is another process's.
+        if not saved:
+            draft.unlink(missing_ok=True)
+    return saved

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -58,6 +59,12 @@ class RunResults(Results):
 
     def __repr__(self) -> str:
         return "\n".join([summary_text(self).rstrip(), *map(inert, self.save_errors)])
+
+    def __str__(self) -> str:
+        """Fit for `print` even where Windows gives a pipe or a log file a code page."""
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        text = repr(self) if encoding.lower().startswith("utf") else repr(self).replace("─", "-")
+        return text.encode(encoding, "replace").decode(encoding)
 
 
 def save_run(outcomes: Iterable[Mapping[str, Any]], meta: RunMeta) -> RunResults:

@@ -22,7 +22,7 @@ def tool_call(name: str, args: Any) -> ToolCall:
 
     Chat APIs send them as the text of a JSON object, and as no text at all for a tool that takes none.
     """
-    if args is None or (isinstance(args, str) and not args):
+    if args is None or (isinstance(args, str) and not args.strip()):
         args = {}
     if isinstance(args, str) and args.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):

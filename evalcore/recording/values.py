@@ -36,6 +36,8 @@ def plain(value: Any, _inside: tuple[int, ...] = ()) -> Any:
             return [plain(item, inside) for item in value]
         case BaseModel():
             return plain(value.model_dump(exclude_none=True), inside)
+        case type():
+            return str(value)
         case _ if is_dataclass(value):
             return {field.name: plain(getattr(value, field.name), inside) for field in fields(value)}
         case _:

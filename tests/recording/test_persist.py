@@ -3,6 +3,7 @@ import os
 import signal
 import warnings
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -85,6 +86,19 @@ def test_a_taken_name_moves_the_record_to_the_next_free_second(tmp_path):
     assert (path.name, saved["timestamp_display"]) == ("model_20270101-000000.json", "2027-01-01 00:00:00")
     assert saved["timestamp"] == record["timestamp"]
     assert [path.read_text() for path in taken] == ["theirs", "theirs"]
+
+
+def test_a_finished_writer_leaves_the_next_ones_draft_alone(tmp_path, monkeypatch):
+    record, rename = ec.save_run([PASS], ec.RunMeta()).records[0], Path.rename
+
+    def rename_as_another_begins(draft, path):
+        rename(draft, path)
+        draft.write_text("theirs")
+
+    monkeypatch.setattr(Path, "rename", rename_as_another_begins)
+    persist([record], tmp_path)
+
+    assert [path.read_text() for path in tmp_path.glob(".*")] == ["theirs"]
 
 
 @pytest.mark.parametrize("action", ["ignore", "error"])

@@ -1,6 +1,7 @@
 import asyncio
 import contextvars
 import errno
+import io
 import signal
 import socket
 import sys
@@ -126,6 +127,48 @@ def test_one_cases_exception_does_not_stop_the_suite():
     first, second = outcomes_of(results)
     assert "must return text or None, not dict" in first["unmeasured"]
     assert second["passed"]
+
+
+def test_an_exception_that_cannot_be_examined_costs_only_its_trial():
+    class Odd(Exception):
+        def __getattr__(self, name):
+            raise (AttributeError if name.startswith("_") else KeyError)(name)
+
+    def agent(instruction, trial):
+        if trial.name == "greet":
+            raise Odd
+        return "4"
+
+    first, second = outcomes_of(ec.run_suite(agent, CASES))
+    assert (first["passed"], second["unmeasured_cause"]) == (True, "harness crashed")
+
+
+def test_a_tool_expectation_that_raises_leaves_its_trial_ungraded():
+    class CalledFirst(ec.CalledTool):
+        def credit(self, reply):
+            return reply.tool_calls[0].name == self.tool
+
+    assert run_one(four, [CalledFirst("calc")])["unmeasured_cause"] == "ungraded"
+
+
+def test_an_outage_that_the_caller_is_handling_excuses_no_failure():
+    try:
+        raise ConnectionError("the first server is down")
+    except ConnectionError:
+        done = run_one(raising(ValueError("not JSON"), after_reply=True))
+
+    assert (done["error"], done["unmeasured"], done["transport_retries"]) == ("ValueError: not JSON", None, 0)
+
+
+def test_results_print_into_a_windows_log_file(monkeypatch):
+    results = ec.run_suite(four, CASES)
+    log = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.setattr(sys, "stdout", log)
+
+    print(results, flush=True)
+
+    assert b"1/2" in log.buffer.getvalue()
+    assert b"??" not in log.buffer.getvalue()
 
 
 def test_an_empty_column_is_saved_and_has_no_score(tmp_path):

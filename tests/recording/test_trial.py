@@ -201,8 +201,14 @@ def test_an_impossible_usage_spoils_one_trial_not_the_record(tokens):
     assert run_one(lambda _, trial: trial.usage(tokens))["unmeasured_cause"] == "harness crashed"
 
 
-def test_a_call_streamed_without_arguments_has_none():
-    made = ec.outcome("a", wall_ms=1, tool_calls=[("now", "")], expect=[ec.CalledToolWith("now", {})])
+@pytest.mark.parametrize("kind", [ec.Reply, np.ndarray])
+def test_a_class_among_the_arguments_is_saved_as_its_text(kind):
+    assert run_one(lambda _, trial: trial.tool_call("parse", kind))["tool_calls"] == [f'parse("{kind}")']
+
+
+@pytest.mark.parametrize("nothing", ["", " \n"])
+def test_a_call_streamed_without_arguments_has_none(nothing):
+    made = ec.outcome("a", wall_ms=1, tool_calls=[("now", nothing)], expect=[ec.CalledToolWith("now", {})])
 
     assert (made["tool_calls"], made["passed"]) == (["now({})"], True)
 
