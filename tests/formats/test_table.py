@@ -118,6 +118,8 @@ def test_one_table_in_many_forms_counts_once():
         ("latency", "1.5 s", 1500),
         ("runtime", "350ms", 350),
         ("duration", "0:01:02.5", 62_500),
+        ("runtime", "0:01:02", 62_000),
+        ("runtime", "0 days 00:00:03", 3000),
     ],
 )
 def test_units_come_from_the_name_or_the_cell(name, cell, ms):
@@ -293,8 +295,9 @@ def test_a_spent_time_budget_is_a_failure_and_another_budget_another_arm():
     assert passes(results) == {"m · timeout_s=30": (0, 1, 1), "m · timeout_s=60": (1, 1, 1)}
 
 
-def test_a_load_test_gets_no_pass_rate():
-    results = table("model,success,ttft_ms,output_tokens", "m,true,200,9", "m,false,0,0", "m,true,0,0")
+@pytest.mark.parametrize(("name", "good", "bad"), [("success", True, False), ("failed", False, True)])
+def test_a_load_test_gets_no_pass_rate(name, good, bad):
+    results = table(f"model,{name},ttft_ms,output_tokens", f"m,{good},200,9", f"m,{bad},0,0", f"m,{good},0,0")
 
     assert column(results, "passed") == [None] * 3
     assert column(results, "unmeasured") == [None, "never reached", "never reached"]
@@ -307,6 +310,19 @@ def test_scores_pass_at_full_marks_or_where_the_options_say(tmp_path):
     assert passes(table(*rows)) == {"m": (1, 3, 3)}
     assert passes(with_options(tmp_path, '["t.csv"]\npass_at = 70', *rows)) == {"m": (2, 3, 3)}
     assert column(table("model,task,score,max_score", "m,a,3,4", "m,b,1,2"), "score") == [0.75, 0.5]
+
+
+@pytest.mark.parametrize("options", ["pass_at = 70", "pass_at = 0.7", "pass_at = 70\nscore_max = 100"])
+def test_a_percent_sign_divides_a_score_once(tmp_path, options):
+    results = with_options(tmp_path, f'["t.csv"]\n{options}', "model,task,score", "m,a,70%", "m,b,60%")
+
+    assert column(results, "score") == [0.7, 0.6]
+    assert column(results, "passed") == [True, False]
+
+
+def test_a_percentage_is_not_out_of_the_top_score():
+    assert column(table("model,task,score,max_score", "m,a,50%,4", "m,b,1,4"), "score") == [0.5, 0.25]
+    assert column(lines({"model": "m", "task": "a", "score_pct": "50%"}), "score") == [0.5]
 
 
 @pytest.mark.parametrize(
@@ -358,6 +374,15 @@ def test_nested_repeats_are_trials_and_nested_summaries_are_not():
 
     assert column(results, "time_to_first_token_ms") == [100, 300]
     assert "summaries of several trials, and not trials: 2." in results.runs["notes"].iloc[0]
+
+
+def test_a_row_fills_in_what_its_nested_trials_leave_out():
+    shared = {"model": "m", "temperature": 1}
+    results = lines(
+        shared | {"task": "a", "runs": [{"passed": True, "temperature": 1, "error": None}, {"passed": True}]},
+        shared | {"task": "b", "error": "max_steps reached", "runs": []},
+    )
+    assert passes(results) == {"m": (2, 3, 3)}
 
 
 def test_a_row_with_its_own_verdict_is_one_trial_whatever_it_lists():
@@ -415,6 +440,41 @@ def test_detail_shows_the_row_and_no_key_goes_anywhere(tmp_path):
     assert (shown.input, shown.output) == ("2+2?", "4 by y")
     assert shown.raw == rows[1] | {"api_key": "[hidden]"}
     assert "kx" not in results.runs.drop(columns="file").to_csv()
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        {"config": {"api_keys": {"openai": "shapeless"}}},
+        {"config": {"args": ["--api-key", "shapeless"]}},
+        {"config": {"env": [{"name": "API_KEY", "value": "shapeless"}]}},
+        {"config": {"headers": [["X-Api-Key", "shapeless"]]}},
+        {"credentials": {"azure": "shapeless"}},
+        {"config.secrets.openai": "shapeless"},
+    ],
+)
+def test_a_nested_key_becomes_no_setting(tmp_path, around):
+    rows = [{"model": "m", "task": task, "passed": True} | around for task in "ab"]
+    (tmp_path / "t.json").write_text(json.dumps(rows))
+    results = load(tmp_path)
+
+    assert passes(results) == {"m": (2, 2, 2)}
+    assert "shapeless" not in results.runs.to_csv()
+    assert "shapeless" not in repr(read_detail(results, results.trials.iloc[0], raw=True))
+
+
+def test_options_find_a_file_whose_accents_are_spelled_apart(tmp_path):
+    (tmp_path / "cafe\u0301.csv").write_text("model,task,score\nm,a,0.8\n")
+    (tmp_path / "evalcore.toml").write_text('["caf\u00e9.csv"]\npass_at = 0.5', encoding="utf-8")
+    assert passes(load(tmp_path)) == {"m": (1, 1, 1)}
+
+
+def test_a_parquet_date_beyond_any_calendar_is_named():
+    buffer = io.BytesIO()
+    pq.write_table(
+        pa.table({"task": ["a"], "passed": [True], "date": pa.array([2**30], pa.date32())}), buffer
+    )
+    assert "damaged" in problem(load_documents({"t.parquet": buffer.getvalue()}))
 
 
 def expected(corpus, name):

@@ -24,7 +24,7 @@ SAVED = {
     "clean": CLEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
+    "UTF-32": CLEAN.encode("utf-32"),
     "Windows-1252": GERMAN.encode("cp1252"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
@@ -32,6 +32,9 @@ SAVED = {
     "title and empty rows": f"Results by model, task\n,,,,,\n\n{HEADER}\n{FIRST},,,,,\n{SECOND}\n\n",
     "totals and a remark": CLEAN + "Total,,1,1235.75,1207,\nAverage,,0.5,617.9,603.5,\n\nMade on Monday\n",
     "joined files": HEADER + FIRST + "\ufeff" + HEADER + SECOND,
+    "comments": f"{HEADER}#first try\n{FIRST}# again, after the fix\n{SECOND}",
+    "no-break spaces": CLEAN.replace("a, b", "a,\xa0b"),
+    "dates as in file names": CLEAN.replace(" 18:05", "T18-05-00").replace(" 09:00", "_09-00-00"),
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "spaces": CLEAN.replace(",", " , ").replace("a ,  b", "a, b"),
     "header case": "Model,Task,Passed?,Latency (s),Output Tokens,DATE\n" + FIRST + SECOND,
@@ -66,20 +69,41 @@ def test_a_saved_table_reads_as_the_clean_one(how):
 
 
 @pytest.mark.parametrize(
-    "cell", ["2026-03-21T19:05:00+01:00", "21 Mar 2026 13:05 -0500", "3/21/2026 18:05 UTC", "1774116300000"]
+    "cell",
+    [
+        "2026-03-21T19:05:00+01:00",
+        "21 Mar 2026 13:05 -0500",
+        "3/21/2026 18:05 UTC",
+        "1774116300000",
+        "2026-03-21 19:05 UTC+01:00",
+        "3/21/2026 1:05 PM GMT-5",
+        "Sat Mar 21 2026 19:05:00 GMT+0100 (Central European Standard Time)",
+    ],
 )
 def test_a_zone_is_respected(cell):
     (started,) = read(f"model,task,passed,time\nm,a,1,{cell}\n").runs["started"]
     assert started.to_pydatetime().astimezone(UTC) == datetime(2026, 3, 21, 18, 5, tzinfo=UTC)
 
 
+def test_a_short_row_that_starts_with_a_heading_is_no_comment():
+    assert list(read("task,passed,error\n# Add,true\n#2,false\n").trials["task"]) == ["# Add", "#2"]
+
+
 def test_a_task_called_sum_is_no_total():
     assert list(read("task,passed\nadd,true\nsum,false\n").trials["task"]) == ["add", "sum"]
 
 
-def test_another_code_page_can_be_named(tmp_path):
-    (tmp_path / "t.csv").write_bytes("model,task,passed\nm,задача,1\n".encode("cp1251"))
-    (tmp_path / "evalcore.toml").write_bytes('["t.csv"]\nencoding = "windows-1251"'.encode("utf-16"))
+@pytest.mark.parametrize("word", ["✓", "é", "µs", "±", "€5", "“x”", "模型", "😀"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_few_letters_beyond_ascii_are_not_garbled(word, encoding):
+    content = f"{word}\ntask,passed\n{word},1\n".encode(encoding, "replace")
+    assert list(read(content).trials["task"]) == [word.encode(encoding, "replace").decode(encoding)]
+
+
+@pytest.mark.parametrize("encoding", ["windows-1251", "utf-16-le"])
+def test_another_encoding_can_be_named(tmp_path, encoding):
+    (tmp_path / "t.csv").write_bytes("model,task,passed\nm,задача,1\n".encode(encoding))
+    (tmp_path / "evalcore.toml").write_bytes(f'["t.csv"]\nencoding = "{encoding}"'.encode("utf-16"))
     assert list(load(tmp_path).trials["task"]) == ["задача"]
 
 
@@ -102,6 +126,8 @@ def test_another_code_page_can_be_named(tmp_path):
         ("model,task,ms\nm,a,1e99\n", "is too large"),
         ("model,task,score\nm,a,1\nm,b,-0.5\n", "is negative"),
         ("model,task,passed,output_tokens\nm,a,1,99999999999\n", "not a whole number"),
+        ("model,task,passed\nm,a,1\ntask,model,passed\nb,m,0\n", "row 3 repeats the header in another order"),
+        ("model,task,passed\nm,a,1\n".encode("utf-16-le"), "name its encoding"),
         ("model,task,ms\nm,a,1,5\n", "row 2 has 4 cells"),
         ("model,task,passed,ms\nm,a,1,5\nm,b", "cut short"),
         ('model,task,passed\nm,"a,1\nm,b,0\nm,c,0\n', "row 2 has a quote that is not closed"),
@@ -145,6 +171,10 @@ def test_no_table_surprises_the_reader(rows):
         "litellm.Timeout: timed out",
         "Tokens per minute limit exceeded",
         "ThrottlingException",
+        "[Errno 11001] getaddrinfo failed",
+        "[Errno 8] nodename nor servname provided",
+        "[Errno -2] Name or service not known",
+        "SSL: Hostname mismatch",
     ],
 )
 @pytest.mark.parametrize("other", ["wrong answer", "2 tests failed", "137"])

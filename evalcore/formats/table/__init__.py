@@ -10,11 +10,13 @@ from evalcore.formats.table.delimited import names_trials, read_delimited
 from evalcore.formats.table.exported import MARKS, read_export
 from evalcore.formats.table.grid import Grid
 from evalcore.formats.table.mapping import candidates
+from evalcore.formats.table.names import is_private
 from evalcore.formats.table.options import FILE, Ambiguous, Options, advice, options_for
 from evalcore.formats.table.records import read_json, read_parquet
 from evalcore.formats.table.rows import trial_rows
 from evalcore.formats.table.runs import runs_of
 from evalcore.formats.table.spelling import stated
+from evalcore.redact import HIDDEN
 from evalcore.schema import Detail, Run
 
 NAME = "table"
@@ -80,6 +82,7 @@ def detail(source: Source, item: int) -> Detail:
 
     # Parquet has dates, decimals and bytes, which JSON lacks.
     raw: dict[str, Any] = json.loads(json.dumps(grid.raw(item), default=str))
+    raw |= {name: HIDDEN for name, cell in raw.items() if cell and cell is not True and is_private(name)}
     messages: list[Any] = next((raw[key] for key in _CONVERSATIONS if isinstance(raw.get(key), list)), [])
     return Detail(
         input=first("input"), output=first("output"), error=first("error"), messages=messages, raw=raw

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from dateutil import parser  # type: ignore[import-untyped]
@@ -14,6 +14,13 @@ from evalcore.formats.table.spelling import stated
 
 _NUMERIC_DAY = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?![\d:])")
 _TIME = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?!\d)\s*(?:([ap])\.?m\b\.?)?", re.I)
+_RESPELLINGS = (
+    # As in the names of files.
+    (re.compile(r"^(\d{8})[-_](\d{6})$"), r"\1T\2"),
+    (re.compile(r"^(\d{4}-\d\d-\d\d)[T_ -]+(\d\d)-(\d\d)-(\d\d)"), r"\1 \2:\3:\4"),
+    # dateutil takes "GMT+1" for an hour behind, as POSIX does. People and JavaScript mean an hour ahead.
+    (re.compile(r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*)?"), r"\1"),
+)
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 
 
@@ -24,7 +31,7 @@ def is_date(cell: Any) -> bool:
 
 def moments(cells: Cells, name: str) -> list[datetime | None]:
     """Each row's moment. It is local time unless the cell has a zone, and `None` if the cell names no day."""
-    order: list[bool | None] = []
+    day_first = cache(lambda: _day_first(cells, name))
 
     def read(cell: Any) -> datetime | None:
         if isinstance(cell, str) and cell[4:5] == "-":
@@ -35,12 +42,10 @@ def moments(cells: Cells, name: str) -> list[datetime | None]:
         if re.fullmatch(r"\d+([.,]\d*)?([eE]\+?\d+)?", written):
             return _from_number(float(written.replace(",", ".")), spreadsheet=bool(cells.grid.delimiter))
         day = _NUMERIC_DAY.search(written)
-        if day and not order:
-            order.append(_day_first(cells, name))
-        if day and order[0] is None and int(day[1]) != int(day[3]):
+        if day and day_first() is None and int(day[1]) != int(day[3]):
             raise Ambiguous("may have the day or the month first", "or false", day_first=True)
         try:
-            return _from_text(written[:100], day_first=bool(day and order[0]))
+            return _from_text(written[:100], day_first=bool(day and day_first()))
         except (ValueError, OverflowError):
             raise Ambiguous("is not a date", "or write dates as 2026-03-21 18:23", ignore=[name]) from None
 
@@ -82,7 +87,8 @@ def _from_number(number: float, *, spreadsheet: bool) -> datetime | None:
 
 def _from_text(written: str, *, day_first: bool) -> datetime | None:
     """Rows mostly share their day, so the slow parser sees the text with the clock put back to midnight."""
-    written = re.sub(r"^(\d{8})[-_](\d{6})$", r"\1T\2", written)
+    for spelling, usual in _RESPELLINGS:
+        written = spelling.sub(usual, written)
     if (clock := _TIME.search(written)) is None:
         return _parsed(written, day_first)
     hours = int(clock[1]) % 12 + 12 * (clock[4] in "pP") if clock[4] else int(clock[1])

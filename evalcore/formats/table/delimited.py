@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,9 +14,10 @@ from evalcore.formats.source import MAX_BYTES, Source, Unreadable
 from evalcore.formats.table.grid import Columns, Grid, check_size
 from evalcore.formats.table.names import OUTCOMES, TIMES, meaning, unit_of, words
 from evalcore.formats.table.options import FILE, Options
+from evalcore.formats.table.spelling import FLAGS, NUMBER
 
-# A few short names are too little to tell one code page from another, so only the commonest is tried.
-_CODE_PAGE = "cp1252"
+# A few short names are too little to tell one code page from another, so only the commonest is listed.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _HEAD_CHARS, _HEAD_ROWS, _HEAD_COLUMNS = 2**16, 40, 300
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
@@ -25,12 +25,16 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 def read_delimited(source: Source, options: Options) -> Grid | None:
     """The rows below the first line that names columns of trials; `None` if no line near the top does."""
-    usual = [json.detect_encoding(source.data).removesuffix("-sig"), _CODE_PAGE]
-    encodings = [options.encoding] if options.encoding else usual
-    readings = from_bytes(source.data, cp_isolation=encodings, threshold=inf, preemptive_behaviour=False)
-    # By likelihood alone, a lone "✓" in UTF-8 loses to "âœ“".
-    decoded = min(readings, key=lambda reading: reading.encoding == _CODE_PAGE, default=None)
-    if decoded is None:
+    # Given text to judge, the library finds "âœ“" likelier than "✓". With one byte, it goes by what is valid.
+    decoded = from_bytes(
+        source.data,
+        cp_isolation=[options.encoding] if options.encoding else _ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=inf,
+        preemptive_behaviour=False,
+    ).best()
+    if decoded is None or "\0" in str(decoded)[:4]:
         if source.suffix not in (".csv", ".tsv"):
             return None
         raise Unreadable(f"not text in a known encoding: save it as UTF-8, or name its encoding in {FILE}")
@@ -82,20 +86,23 @@ def _rows(text: str, delimiter: str, skip: int) -> tuple[list[str], list[list[st
     _check_quotes(text, delimiter, records)
     rows: list[list[str]] = []
     numbers: list[int] = []
+    names = set(header)
     for number, row in enumerate(records[skip + 1 :], skip + 2):
         if not (row and row[0].strip()) and not "".join(row).strip():
             continue
         # Files that were joined end to end repeat their header.
-        if row[1:] == header[1:] and row[0].lstrip("\ufeff") == header[0]:
+        if row[-1] in names and names == set(again := [row[0].lstrip("\ufeff"), *row[1:]]):
+            if again != header:
+                raise Unreadable(f"row {number} repeats the header in another order: split the file there")
             continue
         if len(row) != width:
+            if _is_comment(row):
+                continue
             if "".join(row[width:]).strip():
                 raise Unreadable(
                     f"row {number} has {len(row)} cells and the header {width}: "
                     f"put quotes around a cell that holds {delimiter!r}"
                 )
-            if len(row) == 1 and row[0].startswith("#"):
-                continue
             cut = number == len(records) and text[-1] not in "\r\n" and (len(row) > 1 or " " not in row[0])
             if len(row) < width and cut and (not rows or len(records[numbers[-1] - 1]) >= width):
                 raise Unreadable(f"the file is cut short: row {number} has {len(row)} of {width} cells")
@@ -106,6 +113,13 @@ def _rows(text: str, delimiter: str, skip: int) -> tuple[list[str], list[list[st
         header = [_with_unit(name, unit) for name, unit in zip(header, rows.pop(0), strict=True)]
         numbers.pop(0)
     return _distinct(header), rows, numbers
+
+
+def _is_comment(row: list[str]) -> bool:
+    """A comment can hold separators. A trial can start with "#" too, but has a verdict or a number."""
+    rest = (cell.strip().lower() for cell in row[1:])
+    marked = row[0].startswith("# " if len(row) > 1 else "#")
+    return marked and not any(cell in FLAGS or NUMBER.fullmatch(cell) for cell in rest)
 
 
 def _are_units(row: list[str]) -> bool:

@@ -14,6 +14,7 @@ from evalcore.formats.table.names import (
     Roles,
     is_bookkeeping,
     is_by_product,
+    is_private,
     leaf,
     meaning,
     words,
@@ -21,7 +22,7 @@ from evalcore.formats.table.names import (
 from evalcore.formats.table.options import Ambiguous, listed
 from evalcore.formats.table.pooling import Pools, codes, groups, kinds
 from evalcore.formats.table.spelling import stated, text
-from evalcore.redact import is_secret, scrub
+from evalcore.redact import scrub
 
 _LONGEST_NAME = 80
 _NUMBERING = re.compile(r"(?i)\b(?:[\da-f]*\d[\da-f]*|[a-f]{4,})\b|\d+")
@@ -165,7 +166,7 @@ class Layout:
             for n in self.cells.grid.columns
             if n not in taken and meaning(n).role in (None, "status", "error")
         ]
-        return [name for name in free if not is_bookkeeping(name) and not is_secret(name)]
+        return [name for name in free if not is_bookkeeping(name) and not is_private(name)]
 
     def _is_fixed(self, name: str) -> bool:
         """Whether the column has one value for each arm, so that another file's rows could differ in it."""

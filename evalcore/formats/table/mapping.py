@@ -8,7 +8,7 @@ from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.dates import is_date
 from evalcore.formats.table.grid import Grid
 from evalcore.formats.table.mishaps import is_mishap
-from evalcore.formats.table.names import IDENTITY, TIMES, Roles, meaning, words
+from evalcore.formats.table.names import IDENTITY, TIMES, Roles, is_private, meaning, words
 from evalcore.formats.table.options import FILE, Ambiguous, Options, listed
 from evalcore.formats.table.spelling import stated, text
 from evalcore.redact import is_secret
@@ -28,11 +28,13 @@ def candidates(grid: Grid, options: Options) -> Roles:
     roles: Roles = defaultdict(list)
     for name in sorted(grid.columns, key=lambda name: meaning(name).rank):
         role, first = meaning(name).role, grid.columns[name][:20]
-        if words(name) == ["runtime"] and any(re.fullmatch(r"[\d.,]+ ?\w*", str(cell)) for cell in first):
+        if words(name) == ["runtime"] and any(re.fullmatch(r"[\d.,][\w.,: ]*", str(cell)) for cell in first):
             role = "wall_time"
         elif role == "wall_time" and not meaning(name).unit and any(map(is_date, first)):
             role = "started"
-        if role and name not in taken and role not in chosen and not is_secret(name):
+        # What is nested in "token" is no setting, but may well be a count.
+        secret = is_private(name) if role in IDENTITY else is_secret(name)
+        if role and name not in taken and role not in chosen and not secret:
             roles[role].append(name)
     roles["setting"] += chosen.pop("settings", [])
     return {role: names for role, names in (roles | chosen).items() if names and role != "ignore"}

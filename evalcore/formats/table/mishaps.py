@@ -11,10 +11,14 @@ Kind = Literal["measured", "outage", "unknown"]
 
 # In the order they are tried: "expected 503" is a failed check, and "connection timed out" no spent budget.
 _SIGNS: list[tuple[Kind, str]] = [
-    ("measured", r"assert|^expected |wrong (answer|output|tool)|mismatch|tests? failed|\brefusal"),
+    (
+        "measured",
+        r"assert|^expected |wrong (answer|output|tool)|(?<!hostname )mismatch|tests? failed|\brefusal",
+    ),
     ("measured", r"content.?(filter|policy)|context.?(length|window)|too (long|many (steps|turns))"),
     ("measured", r"max[a-z]{0,4}.?(steps|turns|iter|tokens)|agent.?timeout"),
     ("outage", r"connect|\be(conn|timedout|notfound|ai_again|pipe)|unreachable|\bdns\b|name resolution"),
+    ("outage", r"getaddrinfo|nodename nor servname|name or service not known|no route to host"),
     ("outage", r"network|socket|\bssl|broken pipe|(read|request).?time|fetch failed|max retries"),
     (
         "outage",

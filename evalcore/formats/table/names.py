@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from evalcore.redact import is_secret
+
 Roles = dict[str, list[str]]
 """Column names by role. A role that no column plays is missing."""
 
@@ -166,6 +168,11 @@ def _flat_meaning(parts: list[str]) -> Meaning:
     fits = ((rank, role) for role in roles for rank, p in enumerate(_ROLES[role]) if re.fullmatch(p, joined))
     rank, role = min(fits, key=lambda fit: fit[0], default=(0, None))
     return Meaning(role, rank, unit)
+
+
+def is_private(name: str) -> bool:
+    """Whether the column, or an object that it is nested in, is named like a credential."""
+    return any(map(is_secret, name.rstrip("'").split(".")))
 
 
 def is_bookkeeping(name: str) -> bool:

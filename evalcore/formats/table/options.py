@@ -2,8 +2,10 @@
 
 import json
 import tomllib
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
@@ -85,7 +87,9 @@ def options_for(source: Source) -> Options:
         sections = tomllib.loads(file.text)
     except (ValueError, OSError) as error:
         raise Unreadable(f"{FILE} beside it cannot be read: {getattr(error, 'strerror', error)}") from error
-    name = source.path.name
+    # macOS spells the accents of a file's name apart.
+    name = normalize("NFC", source.path.name)
+    sections = {normalize("NFC", pattern): section for pattern, section in sections.items()}
     lines: dict[str, Any] = {}
     for pattern, section in sorted(sections.items(), key=lambda item: item[0] == name):
         if not isinstance(section, dict) or pattern == "units":
@@ -121,7 +125,7 @@ def _toml(value: Any) -> str:
     return json.dumps(int(value) if whole else value, ensure_ascii=False)
 
 
-def listed(names: Any) -> str:
+def listed(names: Iterable[object]) -> str:
     """Names or values as a message shows them: quoted, and only the first few."""
     shown = [_toml(str(name)[:60]) for name in names]
     return ", ".join(shown[:5]) + ", …" * (len(shown) > 5)

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from evalcore.formats.source import MAX_BYTES, Source, Unreadable
 from evalcore.formats.table.grid import Columns, Grid, check_size
-from evalcore.formats.table.names import CONTEXT, OUTCOMES, TIMES, meaning
+from evalcore.formats.table.names import CONTEXT, IDENTITY, OUTCOMES, TIMES, meaning
 from evalcore.formats.table.options import Options
+from evalcore.redact import redact
 
 _LISTS = ("runs", "trials", "repeats", "attempts", "results", "samples", "rows", "records", "cases", "data")
 _DEPTH = 4
@@ -43,11 +44,9 @@ def read_parquet(source: Source, options: Options) -> Grid | None:
         table = pq.ParquetFile(
             pa.BufferReader(source.data), read_dictionary=[p for p in paths if "." not in p]
         ).read()
-    except (pa.ArrowException, OSError) as error:
+        cells: Columns = dict(zip(table.column_names, map(_cells, table.columns), strict=True))
+    except (pa.ArrowException, OSError, OverflowError) as error:
         raise Unreadable(f"damaged or incomplete Parquet ({str(error)[:120]})") from error
-    cells: Columns = {
-        name: _cells(column) for name, column in zip(table.column_names, table.columns, strict=True)
-    }
 
     def row(item: int) -> dict[str, Any]:
         return {name: values[item] for name, values in cells.items()}
@@ -87,9 +86,16 @@ def _unnested(rows: list[dict[str, Any]], *, alone: bool = False) -> Grid | None
     for name, cells in outer.items():
         role = meaning(name).role
         # The id of the whole file is not that of a task.
-        shared = role in (None, *CONTEXT) and not (alone and role == "task")
-        if (shared or (role == "error" and [None] in lists)) and name not in columns:
-            columns[name] = [cells[i] if shared or lists[i] == [None] else None for i in parents]
+        if role in (None, *CONTEXT) and not (alone and role == "task"):
+            around = [cells[i] for i in parents]
+        elif role == "error" and [None] in lists:
+            # It says why the row has no trials.
+            around = [cells[i] if lists[i] == [None] else None for i in parents]
+        else:
+            continue
+        if name in columns:
+            around = [a if own is None else own for own, a in zip(columns[name], around, strict=True)]
+        columns[name] = around
 
     def raw(item: int) -> dict[str, Any]:
         return {k: v for k, v in rows[parents[item]].items() if k != key} | trials[item]
@@ -136,9 +142,12 @@ def _is_plain(prefix: str, key: str) -> bool:
 
 def _scalars(name: str, cells: list[Any]) -> Iterator[Any]:
     """Lists as text where they say what was run or what went wrong. Other lists are only shown."""
-    wanted = meaning(name).role in (*CONTEXT, "error")
+    role = meaning(name).role
+    wanted = role in (*CONTEXT, "error")
     for cell in cells:
         if isinstance(cell, list) and cell and wanted:
-            yield "; ".join(c if isinstance(c, str) else json.dumps(c, default=str) for c in cell)
+            # Once it is text, nothing shows that an item is the value of "--api-key".
+            items = redact(cell) if role in IDENTITY else cell
+            yield "; ".join(c if isinstance(c, str) else json.dumps(c, default=str) for c in items)
         else:
             yield None if isinstance(cell, dict | list) else cell

@@ -52,7 +52,9 @@ def _totals(grid: Grid, options: Options) -> list[bool]:
     """Rows at the foot of a sheet that add up or average those above."""
     size, columns, flag = len(grid.rows), list(grid.columns.values()), Cells(grid, options).flag
     drop = [False] * size
-    for i in range(max(1, size - 6), size) if grid.delimiter and not options.trials else ():
+    if options.trials or not grid.delimiter:
+        return drop
+    for i in range(max(1, size - 6), size):
         first = next((column for column in columns if text(column[i])), columns[0])
         if (word := _TOTALS.fullmatch(first[i].strip())) and first.count(first[i]) == 1:
             # A task may be called "sum", but then its row has the gaps and the flags of the top row.

@@ -23,7 +23,7 @@ _SPELLINGS = {
 def text(cell: Any) -> str | None:
     """The cell as a name, the same whether the file has it as a number or as text. `None` if it is empty."""
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff") or None
+        return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\u200b\ufeff") or None
     if cell is None or cell != cell:
         return None
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

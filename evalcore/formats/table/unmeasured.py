@@ -64,7 +64,8 @@ def _reason(cells: Cells, cell: Any) -> str | None:
 
 def _doubts(errors: list[str]) -> list[Note]:
     said = (
-        f"The file has {len(errors):,} failures with an error such as {listed(errors[:1])}, and nothing "
-        f"shows whether the model replied. If it did not, list the error under unmeasured_errors in {FILE}."
+        f"The file has {len(errors):,} failure{'s' * (len(errors) > 1)} with an error such as "
+        f"{listed(errors[:1])}, and nothing shows whether the model replied. "
+        f"If it did not, list the error under unmeasured_errors in {FILE}."
     )
     return [Note("Errors counted as failures", said, warning=True)] if errors else []

@@ -32,7 +32,7 @@ def endings(cells: Cells, roles: Roles, *, has_tasks: bool) -> Endings:
     verdict = _verdict_column(cells, roles)
     # In a load test, "success" is said of the request and not of the answer.
     load_test = not has_tasks and "time_to_first_token" in roles and cells.options.passed is None
-    served = load_test and bool(re.search("(?i)success|ok|status", verdict or ""))
+    served = load_test and bool(re.search("(?i)success|ok|status|fail", verdict or ""))
     errors = _errors(cells, roles, verdict, served=served)
     scores: list[float | None] = _scores(cells, roles) if "score" in roles else [None] * cells.size
     if verdict and not served:
@@ -42,8 +42,7 @@ def endings(cells: Cells, roles: Roles, *, has_tasks: bool) -> Endings:
     if "score" not in roles:
         return Endings(None, scores, errors, [])
     if (pass_at := cells.options.pass_at) is not None:
-        as_written = cells.numbers(roles["score"][0])
-        return Endings([None if s is None else s >= pass_at for s in as_written], scores, errors, [])
+        return Endings(_at_least(cells, roles["score"][0], pass_at), scores, errors, [])
     passed = [None if score is None else is_full(score) for score in scores]
     return Endings(passed, scores, errors, [] if set(scores) <= {0, 1, None} else [_FROM_SCORES])
 
@@ -89,12 +88,13 @@ def _verdicts(cells: Cells, name: str, *, inverted: bool) -> list[bool | None]:
 def _scores(cells: Cells, roles: Roles) -> list[float | None]:
     name = roles["score"][0]
     scores = cells.numbers(name)
-    signed = cells.grid.delimiter and any("%" in cell for cell in cells.distinct(name))
-    top = cells.options.score_max or (100 if meaning(name).unit == "%" and not signed else 1)
+    top = cells.options.score_max or (100 if meaning(name).unit == "%" else 1)
     by_row = "score_max" in roles and not cells.options.score_max
-    tops = (
-        [out_of or top for out_of in cells.numbers(roles["score_max"][0])] if by_row else [top] * cells.size
-    )
+    stated_tops = cells.numbers(roles["score_max"][0]) if by_row else [top] * cells.size
+    tops = [
+        1 if _is_percentage(cell) else out_of or top
+        for cell, out_of in zip(cells.grid.columns[name], stated_tops, strict=True)
+    ]
     shares = [score and score / out_of for score, out_of in zip(scores, tops, strict=True)]
     if (highest := max(share or 0 for share in shares)) > 1 + 1e-6:
         at, best = shares.index(highest), max(score or 0 for score in scores)
@@ -102,6 +102,20 @@ def _scores(cells: Cells, roles: Roles) -> list[float | None]:
         likely = next((n for n in (5, 10, 100) if n >= best), best)
         raise Ambiguous(doubt, "the best score possible", score_max=likely)
     return [share and min(share, 1.0) for share in shares]
+
+
+def _at_least(cells: Cells, name: str, pass_at: float) -> list[bool | None]:
+    """Whether each score, as written, reaches the mark. For "80%" that may be given as 70 or as 0.7."""
+    as_share = pass_at / 100 if pass_at > 1 else pass_at
+    return [
+        None if score is None else score >= (as_share if _is_percentage(cell) else pass_at)
+        for cell, score in zip(cells.grid.columns[name], cells.numbers(name), strict=True)
+    ]
+
+
+def _is_percentage(cell: Any) -> bool:
+    """Such a cell is read as a share already, whatever the top score."""
+    return isinstance(cell, str) and "%" in cell
 
 
 def _errors(cells: Cells, roles: Roles, verdict: str | None, *, served: bool) -> list[str | None]:
@@ -121,8 +135,9 @@ def _errors(cells: Cells, roles: Roles, verdict: str | None, *, served: bool) ->
         # Where another column grades, a status of "failed" says that the trial did not run through.
         of_running = name != verdict and "passed" not in roles and {"status", "state"} & {*words(name)}
         broke = "error" if served or of_running else None
+        bad = name in roles.get("failed", ())
         return cells.each(
-            name, lambda c: text(c) if is_mishap(c) else broke if cells.flag(c) is False else None
+            name, lambda c: text(c) if is_mishap(c) else broke if cells.flag(c) is bad else None
         )
 
     statuses = dict.fromkeys([*roles.get("status", []), *filter(None, [verdict])])
