@@ -5,16 +5,27 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from stat import S_IWUSR
 from typing import BinaryIO
 
 
 @contextmanager
 def replacing(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """Yield a hidden file that becomes `path` when the block ends without an error."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    """Yield a hidden file that becomes `path` when the block ends without an error.
+
+    A link stays a link, a private file stays private, and a pipe or a device is simply written to.
+    """
+    if path.is_file():
+        mode &= path.stat().st_mode | S_IWUSR
+    elif path.exists():
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
-        draft.replace(path)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
