@@ -70,6 +70,12 @@ def scrub(text: str) -> str:
     return text
 
 
+def brief(text: str, width: int) -> str:
+    """One short line without credentials, which are hidden before a cut can disguise them."""
+    line = " ".join(scrub(text[: 20 * width]).split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
 @lru_cache(maxsize=4096)
 def is_secret(key: str) -> bool:
     """Whether a setting of this name holds a credential. `max_tokens` and `eos_token` do not."""
@@ -119,18 +125,18 @@ def settings(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
             continue
         name = prefix + scrub(str(key))
         if not isinstance(value, Mapping):
-            flat[name] = _whole(redact(value))
+            flat[name] = plain_numbers(redact(value))
         elif not _is_pair(value):
             flat |= settings(value, f"{name}.")
     return flat
 
 
-def _whole(value: Any) -> Any:
-    """A program that drops the ".0" of a whole number has not changed the setting."""
+def plain_numbers(value: Any) -> Any:
+    """A JSON value with one spelling for each number: a program that saves 1.0 as 1 has changed nothing."""
     if isinstance(value, list):
-        return list(map(_whole, value))
+        return list(map(plain_numbers, value))
     if isinstance(value, dict):
-        return dict(zip(value, map(_whole, value.values()), strict=True))
+        return {key: plain_numbers(item) for key, item in value.items()}
     if isinstance(value, float) and not isfinite(value):
         return str(value)  # JSON has no such number.
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
-from evalcore.formats.paths import side_file
+from evalcore.formats.candidates import RESULT_SUFFIXES, side_file
 from evalcore.formats.source import NotAResult, Source, Unreadable
 from evalcore.schema import Detail, Run
 
@@ -25,8 +26,6 @@ _MODULES = (
     "llmperf",
     "table",
 )
-RESULT_SUFFIXES = {".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv", ".parquet"}
-"""A file with one of these has to be readable. Any other is a result only if it starts like one."""
 _UNKNOWN = "not in a known result format"
 
 
@@ -41,7 +40,13 @@ class Format(Protocol):
 
 
 def _formats() -> Iterator[Format]:
-    return (cast(Format, import_module(f"{__name__}.{name}")) for name in _MODULES)
+    """Each is imported only once those before it have turned a file down."""
+    return map(_format, _MODULES)
+
+
+@cache
+def _format(module: str) -> Format:
+    return cast(Format, import_module(f"{__name__}.{module}"))
 
 
 def read(source: Source) -> tuple[str, list[Run]]:

@@ -38,13 +38,23 @@ def graded(reward: float) -> Trial:
     return Trial(passed=is_full(reward), score=min(reward, 1))
 
 
+def is_share(reward: float) -> bool:
+    """Whether it runs from 0 to 1. A sum of weights, or a cosine, can land a hair above."""
+    return 0 <= reward <= 1 + _TOLERANCE
+
+
+def held(reward: float | None) -> bool | None:
+    """An expectation's verdict; `None` if its reward is missing or on another scale."""
+    return is_full(reward) if reward is not None and is_share(reward) else None
+
+
 def is_full(reward: float) -> bool:
     return reward >= 1 - _TOLERANCE
 
 
 def failed(expectations: Iterable[tuple[str, bool | None]]) -> str | None:
     """The `failed_expectations` of a trial."""
-    return "\n".join(" ".join(label.split()) for label, held in expectations if held is False) or None
+    return "\n".join(" ".join(label.split()) for label, met in expectations if met is False) or None
 
 
 def overflowed(error: str) -> bool:

@@ -16,6 +16,7 @@ from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 from evalcore import schema
+from evalcore.formats import chat
 from evalcore.formats.causes import cause_of
 from evalcore.formats.source import Source, Unreadable
 from evalcore.schema import YEAR_MS, Cause, Detail, Int64, Run, Trial
@@ -225,15 +226,13 @@ def _local_time(record: RunRecord) -> datetime | None:
 def detail(source: Source, item: int) -> Detail:
     outcome = source.json["report"]["outcomes"][item]
     transcript = outcome.get("transcript") or []
-    questions = (m.get("content") for m in transcript if isinstance(m, dict) and m.get("role") == "user")
-    asked = outcome.get("instruction") or next(questions, None)
     # Without a transcript, the list of calls is all there is of the conversation.
     calls = [
         {"role": "assistant", "tool_calls": [{"function": {"name": name, "arguments": rest[:-1]}}]}
         for name, _, rest in (call.partition("(") for call in outcome["tool_calls"])
     ]
     return Detail(
-        input=asked if isinstance(asked, str) else None,
+        input=outcome.get("instruction") or chat.parts_text(next(chat.said_by("user", transcript), None)),
         output=outcome.get("final_text"),
         error=outcome.get("error") or outcome.get("unmeasured"),
         expectations=[(label, held) for label, held in outcome["predicates"]],

@@ -1,15 +1,11 @@
-"""What a file's place says: the name of an arm that its content leaves unnamed, or that it is a side file."""
+"""What a file's place says: the name of an arm that its content leaves unnamed."""
 
 import re
 from pathlib import Path
 
-from evalcore.formats.source import Source, fingerprint
+from evalcore.formats.source import fingerprint
 
 _GENERIC = re.compile(r"(?i)(results?|outputs?|out|logs?|individual|summary|(raw_)?data)?")
-_HARBOR_SIDE = re.compile(
-    r"__[^/]+/(?=(?:agent|verifier|artifacts|steps)/|(?:config\.json|lock\.json|exception\.txt)$)"
-)
-_TERMINAL_BENCH_TRIAL = re.compile(r"/([^/]+)/\1\.\d+-of-\d+[^/]*/")
 
 
 def is_generic(name: str) -> bool:
@@ -42,15 +38,3 @@ def place(folder: Path) -> dict[str, str]:
 
 def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
-
-
-def side_file(source: Source) -> str | None:
-    """What the file is, if it lies among the logs and artifacts of a trial: those can hold anything."""
-    path = source.path.as_posix()
-    if _TERMINAL_BENCH_TRIAL.search(path):
-        return "a file of one Terminal-Bench trial, which counts in its run's results.json"
-    for match in _HARBOR_SIDE.finditer(path):
-        trial = Path(path[: match.end()])
-        if source.beside(trial / "config.json") or source.beside(trial / "result.json"):
-            return "a side file of a Harbor trial"
-    return None

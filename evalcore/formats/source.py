@@ -23,6 +23,7 @@ MAX_DEPTH = 200
 """How many lists and objects a value may be inside. pydantic's parser has the same limit."""
 TOO_DEEP = f"nested too deeply: the limit is {MAX_DEPTH} levels"
 _HEAD_BYTES = 2**18
+_MISSING = "missing"
 _LINES = (".jsonl", ".ndjson")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
@@ -52,6 +53,8 @@ class Source:
         self.hurry = hurry
         """Someone is waiting for scores. A reader may leave out first-call times, and then sets `hurried`."""
         self.hurried = False
+        self.stamp = ""
+        """For a file from `beside`, what changes whenever its content does."""
         self.needs: dict[str, str] = {}
         """The other files that were consulted, with their stamps. A change to one means reading again."""
 
@@ -74,7 +77,11 @@ class Source:
         with self.path.open("rb") as file:
             return file.read(most)
 
-    @property
+    @cached_property
+    def _encoding(self) -> str:
+        return json.detect_encoding(self.data)
+
+    @cached_property
     def _opener(self) -> bytes:
         """The first character that is not blank, in any Unicode encoding."""
         return self.data[:4096].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
@@ -82,9 +89,8 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The file as JSON text: UTF-8, UTF-16 or UTF-32."""
-        encoding = json.detect_encoding(self.data)
         # Bad UTF-8 is text in another encoding. Bad UTF-16 is half an emoji.
-        return self.data.decode(encoding, "strict" if encoding.startswith("utf-8") else "replace")
+        return self.data.decode(self._encoding, "strict" if self._encoding.startswith("utf-8") else "replace")
 
     @cached_property
     def json(self) -> Any:
@@ -111,12 +117,12 @@ class Source:
 
     def has(self, *keys: str) -> bool:
         """Whether the file is a JSON object with all these keys."""
-        return isinstance(self.json, dict) and all(key in self.json for key in keys)
+        return isinstance(self.json, dict) and self.json.keys() >= set(keys)
 
     def rows_have(self, *keys: str) -> bool:
         """Whether the file is a JSON list, or JSON lines, whose first item has all these keys."""
         first = self.json[0] if isinstance(self.json, list) and self.json else None
-        return isinstance(first, dict) and all(key in first for key in keys)
+        return isinstance(first, dict) and first.keys() >= set(keys)
 
     def parse(self, model: type[T], *, keys: Collection[str]) -> T | None:
         """Validate the file if it is a JSON object with these keys; else `None`.
@@ -125,7 +131,7 @@ class Source:
         """
         if self._opener != b"{" or self.suffix in _LINES:
             return None
-        if "json" not in self.__dict__ and json.detect_encoding(self.data).startswith("utf-8"):
+        if "json" not in self.__dict__ and self._encoding.startswith("utf-8"):
             if not all(f'"{key}"'.encode() in self.data for key in keys):
                 return None
             with suppress(ValidationError):
@@ -136,8 +142,14 @@ class Source:
         """Another file that this one's reading depends on, or `None` while there is no such file."""
         if not self.on_disk:
             return None
-        self.needs[str(path)] = stamp_of(str(path))
-        return Source(path) if path.is_file() else None
+        try:
+            status = path.stat()
+        except (OSError, ValueError):
+            self.needs[str(path)] = _MISSING
+            return None
+        other = Source(path)
+        other.stamp = self.needs[str(path)] = stamp(status)
+        return other if S_ISREG(status.st_mode) else None
 
 
 def parse_json(text: str) -> list[Any]:
@@ -194,5 +206,5 @@ def stamp(status: os.stat_result) -> str:
 def stamp_of(path: str) -> str:
     try:
         return stamp(os.stat(path))
-    except OSError:
-        return "missing"
+    except (OSError, ValueError):
+        return _MISSING

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from datetime import datetime
-from typing import Any, Required
+from datetime import UTC, datetime
+from typing import Required
 
 from pydantic import StrictBool
 from typing_extensions import TypedDict
@@ -67,7 +67,7 @@ def read(source: Source) -> list[Run] | None:
         trials=trials,
         suite=NAME,
         config=paths.place(source.path.parent),
-        started=min(starts, key=datetime.timestamp, default=None),
+        started=min(starts, key=lambda start: start.replace(tzinfo=start.tzinfo or UTC), default=None),
         reported={
             "runs": len(rows),
             "task_completion": results.get("accuracy"),
@@ -82,7 +82,7 @@ def read(source: Source) -> list[Run] | None:
 
 
 def _trial(row: Row, item: int, attempt: int | None) -> Trial:
-    mode, start, end = row.get("failure_mode"), row.get("agent_started_at"), row.get("agent_ended_at")
+    start, end = row.get("agent_started_at"), row.get("agent_ended_at")
     return Trial(
         task=row["task_id"],
         repeat=attempt,
@@ -93,7 +93,7 @@ def _trial(row: Row, item: int, attempt: int | None) -> Trial:
         prompt_tokens=row.get("total_input_tokens") or None,
         completion_tokens=row.get("total_output_tokens") or None,
         unmeasured=_cause(row),
-        error=None if mode in _NORMAL else mode,
+        error=_error(row),
         failed_expectations=None if row["is_resolved"] else common.failed(_tests(row)),
     )
 
@@ -111,14 +111,14 @@ def _cause(row: Row) -> Cause | None:
     return None
 
 
-def _tests(row: Any) -> list[tuple[str, bool | None]]:
+def _error(row: Row) -> str | None:
+    return None if row.get("failure_mode") in _NORMAL else row["failure_mode"]
+
+
+def _tests(row: Row) -> list[tuple[str, bool | None]]:
     return [(name, status == "passed") for name, status in (row.get("parser_results") or {}).items()]
 
 
 def detail(source: Source, item: int) -> Detail:
     row = source.json["results"][item]
-    mode = row.get("failure_mode")
-    error = None if mode in _NORMAL else mode
-    return Detail(
-        input=common.as_text(row.get("instruction")), error=error, expectations=_tests(row), raw=row
-    )
+    return Detail(input=row.get("instruction"), error=_error(row), expectations=_tests(row), raw=row)

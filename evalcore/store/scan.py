@@ -1,20 +1,16 @@
 """List the candidate files under some paths. The scan is the truth about what exists."""
 
 import os
-import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from stat import S_ISDIR
 from typing import NamedTuple
 
-from evalcore.formats import RESULT_SUFFIXES
+from evalcore.formats.candidates import is_candidate, is_hidden
 from evalcore.formats.source import stamp
 
-_SUFFIXES = RESULT_SUFFIXES | {"", ".txt", ".out"}
 _TOOL_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
-# eval-core names a file after its model, and "./model.gguf" gives ".-model.gguf_…". "._" is macOS's.
-_DOTTED_RECORD = re.compile(r"\.(?!_).*_\d{8}-\d{6}\.json")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
@@ -60,13 +56,14 @@ def _names(roots: Sequence[Path]) -> list[str]:
 
 
 def _walk(root: str, prefix: str, visited: set[str], trusted: Mapping[str, Found]) -> Iterator[Found | None]:
-    folders, links = deque([(root, prefix)]), deque[tuple[str, str]]()
+    # Each folder with its real path and its name to show.
+    folders, links = deque([(root, os.path.realpath(root), prefix)]), deque[tuple[str, str, str]]()
     # A link to a folder above the root is a loop, and would bring in all that lies beside the root.
     above = {str(folder) for folder in Path(os.path.realpath(root)).parents}
     # Breadth first, in order and links last, so that a folder with two names always goes by its own.
     while folders or links:
-        folder, shown = (folders or links).popleft()
-        if (real := os.path.realpath(folder)) in visited or real in above:
+        folder, real, shown = (folders or links).popleft()
+        if real in visited or real in above:
             continue
         visited.add(real)
         try:
@@ -82,24 +79,19 @@ def _walk(root: str, prefix: str, visited: set[str], trusted: Mapping[str, Found
         if folder != root and any(mark in entries for mark in _ENVIRONMENT_MARKS):
             continue
         for name in sorted(entries):
-            # "~$" marks the lock file of an open spreadsheet.
-            if (name.startswith((".", "~$")) and not _DOTTED_RECORD.fullmatch(name)) or name in _TOOL_FOLDERS:
+            if is_hidden(name) or name in _TOOL_FOLDERS:
                 continue
             entry = entries[name]
             if known := trusted.get(entry.path):
                 yield known
             elif entry.is_symlink() and os.path.isdir(entry):
-                links.append((entry.path, f"{shown}{name}/"))
+                links.append((entry.path, os.path.realpath(entry), f"{shown}{name}/"))
             elif entry.is_dir(follow_symlinks=False):
-                folders.append((entry.path, f"{shown}{name}/"))
-            elif _is_candidate(name):
+                # A junction on Windows passes for a plain folder.
+                inner = os.path.realpath(entry) if os.name == "nt" else os.path.join(real, name)
+                folders.append((entry.path, inner, f"{shown}{name}/"))
+            elif is_candidate(name):
                 yield _look(entry.path, shown + name)
-
-
-def _is_candidate(name: str) -> bool:
-    _, dot, suffix = name.rpartition(".")
-    # In "gpt-5.4-nano" the dot starts no extension.
-    return not dot or f".{suffix.lower()}" in _SUFFIXES or not (suffix.isalnum() and suffix[0].isalpha())
 
 
 def _shown(path: str) -> str:

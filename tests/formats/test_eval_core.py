@@ -184,3 +184,10 @@ def test_the_detail_has_the_question_the_answer_and_the_expectations(tmp_path):
 
 def test_a_count_may_be_written_as_a_whole_float():
     assert column(results_of(record("m", [outcome("a", tokens=3.0)])), "completion_tokens") == [3]
+
+
+def test_a_question_in_parts_is_the_input(tmp_path):
+    talk = [{"role": "user", "content": [{"type": "text", "text": "What is this?"}, {"type": "image"}]}]
+    results = load(tmp_path, {"r.json": record("m", [outcome("a", transcript=talk)])})
+
+    assert detail(results).input == "What is this?\n[image]"

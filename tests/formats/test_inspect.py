@@ -378,3 +378,34 @@ def test_a_bad_archive_is_one_problem_that_names_the_cause(tmp_path, data, messa
     (problem,) = load(tmp_path, {"log.eval": data}).problems
 
     assert message in problem.message
+
+
+@pytest.mark.parametrize("samples", [[], [inspect_sample()]])
+@pytest.mark.parametrize("lead", [170, 270])
+def test_shortening_a_logs_error_uncovers_no_password(tmp_path, samples, lead):
+    error = {"message": "x" * lead + " https://ada:planted-planted-planted@host/v1"}
+
+    results = load(tmp_path, {"log.json": inspect_log(samples, status="error") | {"error": error}})
+
+    shown = f"{notes(results)} {results.not_results}"
+    assert ("https://[hidden]" in shown, "planted" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "count"),
+    [
+        ("env", ["webshop", "CartPole-v1"], 2),
+        ("with_header", [True, False], 2),
+        ("env", [{"A": "a"}, {"A": "b"}], 1),
+        ("env", ["A=a", "A=b"], 1),
+        ("login_env", ["OLD_LOGIN", "NEW_LOGIN"], 1),
+        ("password_env", ["old", "new"], 1),
+    ],
+)
+def test_a_setting_named_like_an_environment_or_a_header_still_makes_an_arm(tmp_path, name, values, count):
+    logs = {
+        f"{n}.json": inspect_log([inspect_sample()], task_id=f"Tk{n}", task_args={name: value})
+        for n, value in enumerate(values)
+    }
+
+    assert len(arms(load(tmp_path, logs))) == count

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+import format_samples as made
 from evalcore.store.load import load_documents
-from format_samples import arms, detail, load, samples
+from format_samples import arms, column, detail, load, samples
 
 FORMATS = {"Inspect", "promptfoo", "vLLM", "llmperf", "Harbor", "Terminal-Bench", "tau-bench", "tau2"}
 
@@ -33,3 +34,19 @@ def test_files_saved_again_give_the_same_scores(tmp_path, encoding):
     again = {name: resaved(data, name).encode(encoding) for name, data in text.items()}
 
     assert arms(load(tmp_path / "again", again)) == arms(load(tmp_path / "clean", text))
+
+
+SCORED = {
+    "Inspect": lambda score: made.inspect_log([made.inspect_sample(1, score)]),
+    "promptfoo": lambda score: made.promptfoo_output([made.promptfoo_row(score=score)]),
+    "Harbor": lambda score: made.harbor_trial(reward=score),
+    "tau-bench": lambda score: [made.tau_row(0, score)],
+    "tau2": lambda score: made.tau2_results([made.tau2_simulation("0", score)]),
+}
+
+
+@pytest.mark.parametrize("name", SCORED)
+def test_a_rounding_error_above_1_is_full_marks(tmp_path, name):
+    results = load(tmp_path, {"run.json": SCORED[name](1.0000000000000002)})
+
+    assert (column(results, "score"), column(results, "passed")) == ([1], [True])

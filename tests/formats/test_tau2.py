@@ -70,7 +70,7 @@ def test_the_folder_form_follows_its_files_and_survives_a_broken_one(tmp_path):
     load(tmp_path, {"results.json": index, "simulations/b.json": tau2_simulation("0")})
 
     results = load(
-        tmp_path, {"simulations/a.json": b'{"id": "a', "simulations/c.json": tau2_simulation("1", 0)}
+        tmp_path, {"simulations/a.json": b'{"id": "a', "simulations/c.JSON": tau2_simulation("1", 0)}
     )
 
     assert column(results, "passed") == [True, False]

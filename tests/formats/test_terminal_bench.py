@@ -75,3 +75,11 @@ def test_a_bad_verdict_is_a_problem_and_no_rows_are_not(tmp_path):
 
     assert [problem.message.split(":")[0] for problem in results.problems] == ["results.0.is_resolved"]
     assert [entry.path for entry in results.not_results] == ["new.json"]
+
+
+def test_an_absurd_start_is_named(tmp_path):
+    rows = [terminal_bench_row(), terminal_bench_row("zip", trial_started_at="0001-01-01T00:00:00")]
+
+    (problem,) = load(tmp_path, {"results.json": terminal_bench_results(rows)}).problems
+
+    assert problem.message == "the run's date is in the year 1, outside 1970 to 2199"

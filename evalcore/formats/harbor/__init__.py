@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from evalcore.formats import chat, client, common, paths
 from evalcore.formats.harbor.models import AgentConfig, Config, Failure, Job, Result, Trajectory
@@ -15,6 +15,7 @@ from evalcore.formats.source import BROKEN, NotAResult, Source, Unreadable, adap
 from evalcore.schema import Cause, Detail, Note, Run, Trial
 
 NAME = "Harbor"
+T = TypeVar("T")
 
 _LIMITS = {
     *("AgentTimeoutError", "NonZeroAgentExitCodeError", "AgentSafetyRefusalError"),
@@ -59,8 +60,8 @@ def read(source: Source) -> list[Run] | None:
 
 
 def _job(source: Source, folder: Path) -> Job | None:
-    path = folder / "result.json"
-    return _read_job(path, source.needs[str(path)]) if source.beside(path) else None
+    file = source.beside(folder / "result.json")
+    return _read_job(file.path, file.stamp) if file else None
 
 
 @lru_cache(maxsize=64)
@@ -96,15 +97,12 @@ def _reported(job: Job | None, result: Result) -> dict[str, float | None]:
 
 
 def _trial(source: Source, result: Result) -> Trial:
-    # A trial of several steps keeps its times and tokens with each step.
-    steps, whole = result.step_results or [], [result]
-    spans = [s.agent_execution for s in steps if s.agent_execution]
-    spans = spans or [s.agent_execution for s in whole if s.agent_execution]
-    usages = [s.agent_result for s in steps if s.agent_result]
-    usages = usages or [s.agent_result for s in whole if s.agent_result]
+    steps = result.step_results or []
+    spans = _by_step([step.agent_execution for step in steps], result.agent_execution)
+    usages = _by_step([step.agent_result for step in steps], result.agent_result)
     failure = _failure(result)
     reward, expectations = _reward(result), _expectations(result)
-    cause = _cause(result, failure, reward, started=bool(spans))
+    answered = common.total(usage.n_output_tokens for usage in usages)
     trial = Trial(
         task=result.task_name,
         uid=fingerprint(NAME, result.id, result.trial_name, result.started_at),
@@ -113,9 +111,9 @@ def _trial(source: Source, result: Result) -> Trial:
         ),
         time_to_first_tool_call_ms=_first_call_ms(source, result, spans[0].started_at) if spans else None,
         prompt_tokens=common.total(usage.n_input_tokens for usage in usages),
-        completion_tokens=common.total(usage.n_output_tokens for usage in usages),
+        completion_tokens=answered,
         cost_usd=common.total(usage.cost_usd for usage in usages),
-        unmeasured=cause,
+        unmeasured=_cause(result, failure, reward, started=bool(spans), replied=bool(answered)),
         # The versions that write a verdict leave invalid trials out. Earlier ones count them as 0.
         uncounted=result.reward_valid is False,
         error=f"{failure.exception_type}: {failure.exception_message or 'no message'}" if failure else None,
@@ -123,6 +121,11 @@ def _trial(source: Source, result: Result) -> Trial:
     )
     trial.update(common.graded(reward or 0))
     return trial
+
+
+def _by_step(of_steps: list[T | None], of_trial: T | None) -> list[T]:
+    """A trial of several steps keeps its times and tokens with each step."""
+    return [each for each in of_steps if each] or ([of_trial] if of_trial else [])
 
 
 def _failure(result: Result) -> Failure | None:
@@ -140,25 +143,26 @@ def _reward(result: Result) -> float | None:
     """The reward named `reward`; else the mean of those that run from 0 to 1."""
     rewards = _rewards(result)
     names = ["reward"] if "reward" in rewards else list(rewards)
-    shares = [rewards[name] for name in names if 0 <= rewards[name] <= 1]
+    shares = [rewards[name] for name in names if common.is_share(rewards[name])]
     if names and not shares:
         raise Unreadable(f"verifier_result.rewards.{names[0]}: a score must be from 0 to 1")
     return fmean(shares) if shares else None
 
 
 def _expectations(result: Result) -> list[tuple[str, bool | None]]:
-    return [(name, common.is_full(n) if 0 <= n <= 1 else None) for name, n in _rewards(result).items()]
+    return [(name, common.held(reward)) for name, reward in _rewards(result).items()]
 
 
-def _cause(result: Result, failure: Failure | None, reward: float | None, *, started: bool) -> Cause | None:
+def _cause(
+    result: Result, failure: Failure | None, reward: float | None, *, started: bool, replied: bool
+) -> Cause | None:
     kind = failure.exception_type if failure else ""
     if result.reward_valid and reward is not None:
         return None
     if kind == "CancelledError":
         return "interrupted"
     if _PROVIDER_FAULT.fullmatch(kind):
-        used = result.agent_result and result.agent_result.n_output_tokens
-        return "interrupted" if used else "never reached"
+        return "interrupted" if replied else "never reached"
     if kind in _NEVER_STARTED or (kind and kind not in _LIMITS and not started and reward is None):
         return "never reached"
     if _NOT_GRADED.match(kind):
@@ -171,7 +175,7 @@ def _cause(result: Result, failure: Failure | None, reward: float | None, *, sta
 def _trajectories(source: Source, result: Result) -> Iterator[Source]:
     folder = source.path.parent
     steps = [folder / "steps" / Path(step.step_name).name for step in result.step_results or ()]
-    return filter(None, (source.beside(home / "agent" / "trajectory.json") for home in [folder, *steps]))
+    return filter(None, (source.beside(home / "agent/trajectory.json") for home in [folder, *steps]))
 
 
 def _first_call_ms(source: Source, result: Result, start: datetime | None) -> float | None:

@@ -12,6 +12,7 @@ from evalcore.formats.inspect.samples import read_log
 from evalcore.formats.inspect.scoring import Choice, Measure
 from evalcore.formats.inspect.transcript import detail as detail
 from evalcore.formats.source import NotAResult, Source, Unreadable, fingerprint
+from evalcore.redact import brief
 from evalcore.schema import Cause, Note, Run, Trial
 
 NAME = "Inspect"
@@ -35,9 +36,8 @@ def read(source: Source) -> list[Run] | None:
     trials = _trials(log, samples, given, choice.measure)
     reported = _reported(log, choice.measure, trials)
     if not trials and not reported.get("runs"):
-        cause = (log.get("error") or {}).get("message")
-        status = (log.get("status") or "started") + (f": {cause[:200]}" if cause else "")
-        raise NotAResult(f"an Inspect log without samples or results ({status})")
+        state = ": ".join(filter(None, [_status(log), _error(log)]))
+        raise NotAResult(f"an Inspect log without samples or results ({state})")
     unnamed = spec["model"] == _NO_MODEL
     stand_in = choice.measure if choice.passed_over else None
     run = Run(
@@ -48,7 +48,7 @@ def read(source: Source) -> list[Run] | None:
         config=_config(log) | (paths.place(source.path.parent) if unnamed else {}),
         facts={
             "model": spec["model"],
-            "status": log.get("status") or "started",
+            "status": _status(log),
             "scorer": str(choice.measure or ""),
             "dataset": (spec.get("dataset") or {}).get("name"),
             "Inspect version": (spec.get("packages") or {}).get("inspect_ai"),
@@ -57,7 +57,7 @@ def read(source: Source) -> list[Run] | None:
         reported=reported,
         notes=list(_notes(log, choice, trials)),
         tasks=(spec.get("dataset") or {}).get("sample_ids"),
-        unfinished=log.get("status") != "success" or not trials,
+        unfinished=_status(log) != "success" or not trials,
         local_ids=True,
         named_by_path=unnamed,
     )
@@ -67,10 +67,20 @@ def read(source: Source) -> list[Run] | None:
 def _turn_down(source: Source) -> list[Run] | None:
     if source.suffix == ".eval" and source.json is None:
         raise Unreadable("not an Inspect log: expected a zip archive with header.json or _journal/start.json")
-    listing = source.path.name in ("listing.json", "logs.json", "eval-set.json") and source.has()
+    listing = source.path.name in ("listing.json", "logs.json", "eval-set.json") and isinstance(
+        source.json, dict
+    )
     if listing and (source.has("eval_set_id") or all(k.endswith((".eval", ".json")) for k in source.json)):
         raise NotAResult("Inspect's list of the logs in a folder")
     return None
+
+
+def _status(log: Log) -> str:
+    return log.get("status") or "started"
+
+
+def _error(log: Log) -> str:
+    return brief((log.get("error") or {}).get("message") or "", 300)
 
 
 def _by_vitals(spec: Spec) -> bool:
@@ -189,21 +199,21 @@ def _reported(log: Log, measure: Measure | None, trials: Sequence[Trial]) -> dic
     if (measure or not trials) and (stored := scoring.stored_mean(log, measure)):
         name, mean = stored
         mean /= 100 if name == "accuracy" and _by_vitals(log["eval"]) else 1
-        if 0 <= mean <= 1:
+        if common.is_share(mean):
+            mean = min(mean, 1)
             all_or_nothing = all(t.get("score") in (0, 1, None) for t in trials) if trials else name != "mean"
             figures |= {"mean_score": mean, "task_completion": mean if all_or_nothing else None}
     return figures
 
 
 def _notes(log: Log, choice: Choice, trials: Sequence[Trial]) -> Iterator[Note]:
-    spec, status = log["eval"], log.get("status") or "started"
+    spec, status = log["eval"], _status(log)
     if status != "success":
         ids, epochs = (spec.get("dataset") or {}).get("sample_ids"), (spec.get("config") or {}).get("epochs")
         planned = f" of {len(ids) * (epochs if isinstance(epochs, int) else 1)}" if ids else ""
         state = {"started": "is still running or was killed", "cancelled": "was cancelled"}.get(status)
         text = f"The run {state or 'ended in an error'}. Its log holds {len(trials)}{planned} samples."
-        cause = (log.get("error") or {}).get("message") or ""
-        yield Note("Unfinished", f"{text} {cause[:300]}".strip(), warning=True)
+        yield Note("Unfinished", f"{text} {_error(log)}".strip(), warning=True)
     if choice.passed_over:
         used = f"{choice.measure} is used instead" if choice.measure else "the trials have no score"
         names = ", ".join(map(str, choice.passed_over))

@@ -72,7 +72,6 @@ class Spec(TypedDict, total=False):
     model: Required[str]
     created: Required[datetime]
     task_id: str | None
-    run_id: str | None
     task_version: Id | None
     task_file: str | None
     task_args: dict[str, Any] | None

@@ -51,8 +51,10 @@ def read_log(source: Source) -> Log | None:
             if row is None or log.get("invalidated") or _says_too_little(row):
                 row = archive.parse(name, Sample)
             elif tools or (row.get("message_count") or 0) > 3:
-                row = row if source.hurry else _with_first_call(archive, name, row)
-                source.hurried = source.hurry
+                if source.hurry:
+                    source.hurried = True
+                else:
+                    row = _with_first_call(archive, name, row)
         samples.append(row)
     log["samples"] = samples
     return log

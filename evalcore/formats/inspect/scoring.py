@@ -5,6 +5,7 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any, NamedTuple
 
+from evalcore.formats.common import is_share
 from evalcore.formats.inspect.models import Log, Sample, Scored
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -64,15 +65,15 @@ def choose(log: Log, given: Sequence[dict[Measure, Any]]) -> Choice:
     declared = (m if m in columns else first.get(m.scorer, Measure(m.scorer)) for m in _declared(log))
     order = [measure for measure in dict.fromkeys([*declared, *columns]) if measure in columns]
     for at, measure in enumerate(order):
-        if _is_share(columns[measure]):
+        if _holds_shares(columns[measure]):
             return Choice(measure, order[:at], order[at + 1 :])
     return Choice(None, order, [])
 
 
-def _is_share(column: Sequence[Any]) -> bool:
+def _holds_shares(column: Sequence[Any]) -> bool:
     numbers = [n for value in column if (n := number(value)) is not None]
     if numbers:
-        return min(numbers) >= 0 and max(numbers) <= 1
+        return is_share(min(numbers)) and is_share(max(numbers))
     return not any(isinstance(value, str) and value != "NaN" for value in column)
 
 

@@ -58,6 +58,5 @@ def _expectations(sample: Any) -> Iterator[tuple[str, bool | None]]:
     target = f" (target: {common.as_text(sample['target'])})" if sample.get("target") else ""
     scores = {scorer: chat.fields(score) for scorer, score in chat.fields(sample.get("scores")).items()}
     for measure, value in scoring.values(sample | {"scores": scores}).items():
-        score = scoring.number(value)
-        held = common.is_full(score) if score is not None and 0 <= score <= 1 else None
+        held = common.held(scoring.number(value))
         yield f"{measure}: {common.as_text(value) or 'no score'}{target}", held

@@ -10,6 +10,7 @@ from evalcore.formats.promptfoo import grading
 from evalcore.formats.promptfoo.models import Column, Output, Prompt, Row, Summary
 from evalcore.formats.promptfoo.transcript import detail as detail
 from evalcore.formats.source import BROKEN, Source, adapter, fingerprint
+from evalcore.redact import brief, plain_numbers
 from evalcore.schema import Note, Run, Trial
 
 NAME = "promptfoo"
@@ -32,7 +33,9 @@ def read(source: Source) -> list[Run] | None:
     summary, config = output["results"], output.get("config") or {}
     rows = summary["results"]
     trials = _trials(source, rows)
-    off_scale = any(not 0 <= (trial["score"] or 0) <= 1 for trial in trials)
+    off_scale = not all(common.is_share(trial["score"] or 0) for trial in trials)
+    for trial in trials:
+        trial["score"] = None if off_scale or trial["score"] is None else min(trial["score"], 1)
     items: dict[Arm, list[int]] = {}
     for item in sorted(range(len(rows)), key=lambda item: rows[item].get("testIdx") or 0):
         items.setdefault(_arm(rows[item]), []).append(item)
@@ -43,20 +46,17 @@ def read(source: Source) -> list[Run] | None:
         # Providers that differ only in their settings come in the order of the configuration.
         nth = namesakes[arm.provider, arm.prompt]
         namesakes[arm.provider, arm.prompt] += 1
-        matches = columns.get(
-            arm.column, columns.get((arm.provider, arm.prompt), columns.get(arm.prompt))
-        ) or [{}]
+        keys = (arm.column, (arm.provider, arm.prompt), arm.prompt)
+        matches = next((columns[key] for key in keys if key in columns), [])
         column = matches[0] if len(matches) == 1 else {}
         provider = arm.provider or column.get("provider")
         own, its_rows = [trials[item] for item in items[arm]], [rows[item] for item in items[arm]]
         _mark_replays(own, its_rows, arm, nth)
-        for trial in own if off_scale else ():
-            trial["score"] = None
         name = provider or paths.arm_name(source.path)
         run = Run(
-            label=f"{name} / {grading.brief(arm.prompt, 40)}" if several_prompts else name,
+            label=f"{name} / {brief(arm.prompt, 40)}" if several_prompts else name,
             trials=own,
-            suite=grading.brief(common.as_text(config.get("description")) or "", 60),
+            suite=brief(common.as_text(config.get("description")) or "", 60),
             config=_config(arm, column, providers.get(arm.provider, []), nth)
             | ({} if provider else paths.place(source.path.parent)),
             facts={
@@ -168,7 +168,7 @@ def _mark_replays(trials: Sequence[Trial], rows: Sequence[Row], arm: Arm, nth: i
         if answer is not None:
             # An answer that could be graded only when it was replayed is still to be counted.
             test = trial["task"], repeats[trial["task"]], trial["unmeasured"]
-            trial["cache_key"] = fingerprint(arm[1:], nth, test, asked, grading.whole_numbers(answer))
+            trial["cache_key"] = fingerprint(arm[1:], nth, test, asked, plain_numbers(answer))
 
 
 def _reported(column: Column) -> dict[str, float | None]:

@@ -1,43 +1,27 @@
 """One promptfoo row as a trial: its task, whether it measured anything, and its assertions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from evalcore.formats import chat, common
 from evalcore.formats.promptfoo.models import Grading, Row
 from evalcore.formats.source import fingerprint
-from evalcore.redact import scrub, settings
+from evalcore.redact import brief, plain_numbers, settings
 from evalcore.schema import Cause, Trial
 
 _ASSERTION_FAILED, _ERROR = 1, 2
 _SET_WHILE_RUNNING = ("__", "_conversation", "sessionId")
 
 
-def brief(text: str, width: int) -> str:
-    """One short line without credentials, which are hidden before a cut can disguise them."""
-    line = " ".join(scrub(text[: 20 * width]).split())
-    return line if len(line) <= width else f"{line[: width - 1]}…"
-
-
-def whole_numbers(value: Any) -> Any:
-    """JavaScript has one kind of number, so a 1.0 is a 1 that another tool has saved again."""
-    if isinstance(value, dict):
-        return {key: whole_numbers(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(whole_numbers, value))
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
 def task(row: Row) -> str:
     """The test's description or variables, and a hash of all that makes it this test."""
     test = row.get("testCase") or {}
-    stated = whole_numbers(chat.fields(row.get("vars") or test.get("vars")))
+    stated = plain_numbers(chat.fields(row.get("vars") or test.get("vars")))
     variables = {name: value for name, value in stated.items() if not name.startswith(_SET_WHILE_RUNNING)}
     description = common.as_text(test.get("description"))
     shown = description or ", ".join(
         f"{k}={common.as_text(v)}" for k, v in sorted(settings(variables).items())
     )
-    identity = fingerprint(variables, whole_numbers(test.get("assert") or []), description or None)
+    identity = fingerprint(variables, plain_numbers(test.get("assert") or []), description or None)
     return f"{brief(shown, 60) or 'test'} #{identity & 0xFFFFFFFF:08x}"
 
 
@@ -91,6 +75,6 @@ def expectations(row: Row) -> list[tuple[str, bool | None]]:
     labelled = []
     for check in checks(row):
         if assertion := check.get("assertion"):
-            wanted = common.as_text(whole_numbers(assertion.get("value", assertion.get("threshold"))))
+            wanted = common.as_text(plain_numbers(assertion.get("value", assertion.get("threshold"))))
             labelled.append((brief(f"{assertion.get('type')} {wanted or ''}", 120), check.get("pass")))
     return labelled

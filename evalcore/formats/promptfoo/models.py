@@ -39,7 +39,6 @@ Grading = TypedDict(
     "Grading",
     {
         "pass": bool | None,
-        "reason": Any,
         "assertion": dict[str, Any] | None,
         "metadata": dict[str, Any] | None,
         "componentResults": "list[Grading | None] | None",

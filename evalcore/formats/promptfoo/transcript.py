@@ -24,7 +24,8 @@ def detail(source: Source, item: int) -> Detail:
         error=common.as_text(response.get("error") or row.get("error")),
         expectations=grading.expectations(row),
         messages=_turns(asked) + ([] if answer is None else [_reply(answer)]),
-        raw=_without_config(client.without_carriers(row)),
+        # Rows repeat the settings of providers and graders.
+        raw=client.without_carriers(row, "config"),
     )
 
 
@@ -44,10 +45,3 @@ def _reply(output: Any) -> dict[str, Any]:
         content = output.get("content") if isinstance(output, dict) else None
         return {"role": "assistant", "content": content, "tool_calls": calls}
     return chat.message("assistant", output)
-
-
-def _without_config(value: Any) -> Any:
-    """Rows repeat the settings of providers and graders, at any depth."""
-    if isinstance(value, dict):
-        return {key: _without_config(item) for key, item in value.items() if key != "config"}
-    return [_without_config(item) for item in value] if isinstance(value, list) else value

@@ -65,7 +65,7 @@ def _files(source: Source) -> Iterator[Source]:
     folder = source.path.parent / "simulations"
     # The folder's own stamp changes when a file is added to it.
     source.beside(folder)
-    yield from filter(None, map(source.beside, sorted(folder.glob("[!.]*.json"))))
+    yield from filter(None, map(source.beside, sorted(folder.glob("[!.]*.[jJ][sS][oO][nN]"))))
 
 
 def _from_folder(source: Source) -> Iterator[tuple[int, Simulation]]:
