@@ -11,7 +11,7 @@ from evalcore.schema import GENERATED, Problem
 from evalcore.store.catalog import Catalog
 from evalcore.store.naming import with_names
 from evalcore.store.once import count_once
-from evalcore.store.read import TASK_SEPARATOR
+from evalcore.store.parts import TASK_SEPARATOR
 
 _NULLABLE = {pa.bool_(): pd.BooleanDtype(), pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype()}
 _SAYS_NOTHING = [

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalcore.store.read import TASK_SEPARATOR, digest
+from evalcore.store.parts import TASK_SEPARATOR, digest
 
 _LONGEST_VALUE = 24
 

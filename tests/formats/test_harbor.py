@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from builders import record
 from format_samples import (
     arms,
     at,
@@ -132,7 +133,8 @@ def test_steps_add_up_and_their_exceptions_count(tmp_path):
 
 
 def test_a_trajectory_that_arrives_later_gives_the_first_call_and_the_transcript(tmp_path):
-    assert column(load(tmp_path, job(harbor_trial())), "time_to_first_tool_call_ms") == [None]
+    before = load(tmp_path, job(harbor_trial()))
+    assert (column(before, "time_to_first_tool_call_ms"), detail(before).messages) == ([None], [])
 
     results = load(tmp_path, {f"{TRIAL}/agent/trajectory.json": harbor_trajectory()})
     found = detail(results)
@@ -177,3 +179,18 @@ def test_a_bad_trial_is_one_problem_and_the_rest_of_the_job_loads(tmp_path, fiel
 
     assert [problem.message[: len(message)] for problem in results.problems] == [message]
     assert column(results, "task") == ["zip"]
+
+
+def test_an_outage_after_a_step_had_replied_is_an_interruption(tmp_path):
+    step = {"agent_result": {"n_output_tokens": 80}, "exception_info": {"exception_type": "RateLimitError"}}
+
+    results = load(tmp_path, job(harbor_trial(step_results=[step], agent_result=None)))
+
+    assert column(results, "unmeasured") == ["interrupted"]
+
+
+@pytest.mark.parametrize(("config", "trials"), [({"hidden_size": 8}, 1), ({"trial_name": "a"}, 0), (b"", 0)])
+def test_only_harbors_own_folders_have_side_files(tmp_path, config, trials):
+    files = {"acme__small/config.json": config, "acme__small/artifacts/run.json": record("m", "P")}
+
+    assert len(load(tmp_path, files).trials) == trials

@@ -1,6 +1,7 @@
 """Loading again gives what a fresh load gives, and reads only what changed."""
 
 import errno
+import gc
 import json
 import os
 import random
@@ -179,3 +180,15 @@ def test_in_a_hurry_scores_come_first_and_first_call_times_after(tmp_path, monke
     assert first.trials["passed"].equals(whole.trials["passed"])
     assert (second.refining, state(second)) == (0, state(whole))
     assert state(evalcore.load(tmp_path, first)) == state(whole)
+
+
+@pytest.mark.parametrize("collecting", [False, True])
+def test_reading_leaves_the_garbage_collector_as_it_was(tmp_path, request, collecting):
+    request.addfinalizer(gc.enable)
+    write(tmp_path / "run.json", record("m", "P"))
+    (gc.enable if collecting else gc.disable)()
+
+    results = evalcore.load(tmp_path)
+    read_detail(results, results.trials.iloc[0])
+
+    assert gc.isenabled() == collecting
