@@ -1,10 +1,12 @@
 """The sidebar: what narrows every screen, and where the results come from."""
 
+import weakref
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -19,13 +21,23 @@ from evalcore.views.blocks import Notice
 from evalcore.views.metrics import METRICS
 
 
+class Filters(NamedTuple):
+    """A suite and arms by id, and days. What is empty leaves everything in."""
+
+    suite: str = ""
+    arms: tuple[str, ...] = ()
+    since: date | None = None
+    until: date | None = None
+
+
 @dataclass(frozen=True)
 class Scope:
     """What a screen works on."""
 
     everything: Results
     results: Results
-    """Narrowed by the sidebar."""
+    """Narrowed by the filters."""
+    filters: Filters
     weights: Weights
 
 
@@ -37,26 +49,29 @@ def names_by_id(results: Results, kind: str) -> dict[str, str]:
 
 
 @remembered
-def _narrowed(
-    results: Results, suite: str | None, arms: tuple[str, ...], since: date | None, until: date | None
-) -> Results:
-    return results.select(suites=suite, arms=arms or None, since=since, until=until)
+def _narrowed(results: Results, by: Filters) -> Results:
+    suites, arms = (names_by_id(results, kind) for kind in ("suite", "arm"))
+    return results.select(
+        suites=[suites.get(by.suite, "")] if by.suite else None,
+        arms=[arms.get(arm, "") for arm in by.arms] or None,
+        since=by.since,
+        until=by.until,
+    )
 
 
 def filters(everything: Results) -> Scope:
-    suites = names_by_id(everything, "suite")
-    suite = suites.get(
-        address.choice("Suite", "suite", {"all": "All suites"} | suites, clears=["arm"], room=28)
-    )
-    arms = names_by_id(_narrowed(everything, suite, (), None, None), "arm")
-    chosen = tuple(arms[arm] for arm in address.choices("Arms", "arm", arms, room=28, placeholder="All arms"))
+    suites = {"": "All suites"} | names_by_id(everything, "suite")
+    suite = address.choice("Suite", "suite", suites, clears=["arm"], room=28)
+    arms = names_by_id(_narrowed(everything, Filters(suite)), "arm")
+    chosen = address.choices("Arms", "arm", arms, room=28, placeholder="All arms")
     since, until = address.parsed_day("since"), address.parsed_day("until")
     with st.expander("Dates", expanded=bool(since or until)):
         address.day("From", "since", since, lambda day: address.put(since=day))
         address.day("To", "until", until, lambda day: address.put(until=day))
     with st.expander("Composite weights", expanded=bool(address.get("weights"))):
         weights = _weights()
-    return Scope(everything, _narrowed(everything, suite, chosen, since, until), weights)
+    by = Filters(suite, tuple(chosen), since, until)
+    return Scope(everything, _narrowed(everything, by), by, weights)
 
 
 def _weights() -> Weights:
@@ -87,7 +102,7 @@ def source(scope: Scope) -> None:
             if st.session_state.get("directory"):
                 draw.block(Notice("warning", "There is no such directory or file."))
     if len(scope.results.runs):
-        report = partial(_report, scope)
+        report = partial(_report, weakref.ref(scope.everything), scope.filters, scope.weights)
         st.download_button(
             "Download report",
             report,
@@ -100,10 +115,12 @@ def source(scope: Scope) -> None:
         )
 
 
-def _report(scope: Scope) -> bytes:
+def _report(shown: "weakref.ref[Results]", by: Filters, weights: Weights) -> bytes:
+    """Streamlit keeps this call for as long as the tab is not redrawn, which must not keep a snapshot."""
     from evalcore.report import build_report
 
-    return build_report(scope.results, weights=scope.weights).encode(errors="replace")
+    results = _narrowed(shown() or live.watcher().results, by)
+    return build_report(results, weights=weights).encode(errors="replace")
 
 
 def _switch() -> None:

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+import weakref
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -76,37 +77,48 @@ class Watcher(events.FileSystemEventHandler):
             due = self._rewatch() or time.monotonic() >= scan_at
             if due or self._changed.is_set():
                 self._changed.clear()
-                before, began = self.results, time.monotonic()
-                self._reload(everything=due)
+                began = time.monotonic()
+                is_new = self._reload(everything=due)
                 # A full scan soon follows any change. Those that find nothing get half a percent of the time.
-                idle = due and self.results is before and not before.origin.unsettled
+                idle = due and not is_new and not self.results.origin.unsettled
                 wait = max(_TICK_S, idle * 200 * (time.monotonic() - began))
                 scan_at = time.monotonic() + wait if due else min(scan_at, time.monotonic() + SETTLE_S / 3)
-                del before
             if self._changed.wait(_TICK_S):
                 self.stopped.wait(0.03)  # Let the rest of a write, or of a burst, arrive.
 
-    def _reload(self, *, everything: bool) -> None:
-        """After events, look only at the files that they name, and at those that have come or gone."""
-        touched = {self._touched.popleft() for _ in range(len(self._touched))}
-        known = {} if everything or len(touched) > 100 else self._found
+    def _reload(self, *, everything: bool) -> bool:
+        """Whether there is a new snapshot."""
+        before = weakref.ref(self.results)
         try:
-            names = tuple(touched)
-            self._found = scan(
-                self.roots, {file: seen for file, seen in known.items() if not file.endswith(names)}
-            )
-            for results in snapshots(
-                self.roots, self.results, partial=True, settle_s=SETTLE_S, found=self._found
-            ):
-                is_new, self.results = results is not self.results, results
-                pa.default_memory_pool().release_unused()
-                if self.stopped.is_set():
-                    return
-                if is_new and self._on_change and not results.pending:
-                    self._on_change(results)
+            self._scan(everything=everything)
+            self._read()
+            if self._on_change and self.results is not before() and not self.stopped.is_set():
+                self._on_change(self.results)
         except Exception:
             logging.getLogger(__name__).exception("Could not reload the results; trying again")
             self.stopped.wait(SETTLE_S)
+        return self.results is not before()
+
+    def _scan(self, *, everything: bool) -> None:
+        """After events, look only at the files that they name, and at those that have come or gone."""
+        names = tuple({self._touched.popleft() for _ in range(len(self._touched))})
+        known = {} if everything or len(names) > 100 else self._found
+        self._found = scan(
+            self.roots, {file: seen for file, seen in known.items() if not file.endswith(names)}
+        )
+
+    def _read(self) -> None:
+        """For a while there are two snapshots, so free memory goes back to the system before and after."""
+        pool = pa.default_memory_pool()
+        pool.release_unused()
+        steps = snapshots(self.roots, self.results, partial=True, settle_s=SETTLE_S, found=self._found)
+        for results in steps:
+            self.results = results
+            if self.stopped.is_set():
+                return
+            if results.pending:
+                pool.release_unused()
+        pool.release_unused()
 
     def _rewatch(self) -> bool:
         """Point the observer at what the roots are now, if that changed: it follows no link or new folder."""
