@@ -10,7 +10,7 @@ HIDDEN = "[hidden]"
 
 _KINDS = "api|access|private|secret|account|subscription|master"
 _NAME = (
-    rf"(?:{_KINDS})[-_ ]?key(?:s|_?id)?"
+    rf"(?:{_KINDS})[-_ ]?key(?:s|_?id| \([\w ]{{1,30}}\))?"
     r"|token|secrets?|passw(?:or)?d|passphrase|credentials?|authorization|cookie|signature"
 )
 _SECRET_KEY = re.compile(
@@ -46,11 +46,16 @@ _SHAPES = (
         "bearer authorization",
         rf"(\bBearer |authorization{_QUOTE}: ?{_QUOTE}(?:\w{{3,8}} )?)(?!{_PLAIN_WORD})[\w.~+/=-]{{8,}}",
     ),
-    _shape("passw", rf"(passw(?:or)?d{_QUOTE} ?[=:] ?{_QUOTE}){_NO_VALUE}{_VALUE}{{6,}}"),
+    _shape(
+        "passw passphrase", rf"(pass(?:w(?:or)?d|phrase){_QUOTE} ?[=:] ?{_QUOTE}){_NO_VALUE}{_VALUE}{{6,}}"
+    ),
     _shape(
         "key token secret",
         rf"((?:(?:{_KINDS})[-_ ]?key|token|secret)(?: provided)?{_QUOTE} ?(?:=|:(?! {_PLAIN_WORD})) ?{_QUOTE})"
         rf"{_NO_VALUE}(?![\d.]{{1,12}}\b(?!-)){_VALUE}{{8,}}",
+    ),
+    _shape(
+        "cookie credential", r"""((?:cookie|credentials?)\\?["']: ?\\?["'])(?=[^\s"']*[\d=])[^"'\\]{8,}"""
     ),
     _shape("--", rf"(--(?:api-key|(?:hf-|auth-|access-)?token|password) ){_NO_VALUE}(?!-){_VALUE}{{8,}}"),
     _shape(_TOKEN_PREFIXES, rf"(\b)(?-i:{_TOKEN_PREFIXES.replace(' ', '|')})(?!learn)[\w-]{{16,}}"),

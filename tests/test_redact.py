@@ -37,6 +37,9 @@ PREFIXES = (
         '{\\"accessToken\\": \\"@\\"}',
         "Server=db;Password=p!#@;",
         "AccountName=a;AccountKey=@==",
+        '{"passphrase": "@"}',
+        '{"Cookie": "theme=dark; session=@"}',
+        '{\\"credentials\\":\\"ada:@\\"}',
         "serve --api-key @ --port 1",
         "serve --hf-token @",
         "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.@",
@@ -62,6 +65,7 @@ def test_a_credential_in_text_is_hidden(text):
         "Here is the secret: kindness.",
         "Unexpected token: identifier",
         "password: required",
+        '{"cookie": "chocolate chip"}',
         "max_token=16777216 cost_per_token: 0.0000025",
         'api_key=os.environ["KEY"], token=$HF_TOKEN_FILE',
         '{"url":"http://localhost:8080","owner":"ada@example.com"}',
@@ -83,6 +87,7 @@ def test_ordinary_text_stays(text):
             {name: KEY}
             for name in ("HF_TOKEN", "client_secret", "Cookie", "aws_access_key_id", "admin_token")
         ),
+        {"API key (production)": KEY},
         {"clients": [{"nested": {"password": KEY}}]},
         {"argv": ["serve", "--api-key", KEY]},
         {"headers": [["X-Api-Key", KEY]]},

@@ -376,6 +376,20 @@ def test_nested_repeats_are_trials_and_nested_summaries_are_not():
     assert "summaries of several trials, and not trials: 2." in results.runs["notes"].iloc[0]
 
 
+def test_the_numbers_of_a_tasks_runs_are_not_tasks():
+    rows = [{"id": task, "runs": [{"id": 1, "passed": True}, {"id": 2, "passed": False}]} for task in "ab"]
+    experiment = {"id": "monday", "trials": [{"id": "a", "passed": True}, {"id": "b", "passed": False}]}
+
+    assert column(lines(*rows), "task") == ["a", "a", "b", "b"]
+    assert column(lines(experiment, experiment | {"id": "tuesday"}), "task") == ["a", "b", "a", "b"]
+
+
+def test_parquet_text_that_is_stored_as_bytes_is_text():
+    results = load_documents({"t.parquet": parquet([{"task": "é".encode(), "passed": True}])})
+
+    assert column(results, "task") == ["é"]
+
+
 def test_a_row_fills_in_what_its_nested_trials_leave_out():
     shared = {"model": "m", "temperature": 1}
     results = lines(
@@ -449,6 +463,7 @@ def test_detail_shows_the_row_and_no_key_goes_anywhere(tmp_path):
         {"config": {"args": ["--api-key", "shapeless"]}},
         {"config": {"env": [{"name": "API_KEY", "value": "shapeless"}]}},
         {"config": {"headers": [["X-Api-Key", "shapeless"]]}},
+        {"config": {"header": {"name": "api-key", "value": "shapeless"}}},
         {"credentials": {"azure": "shapeless"}},
         {"config.secrets.openai": "shapeless"},
     ],

@@ -30,6 +30,8 @@ def read(source: Source) -> list[Run] | None:
         raise NotAResult(f"{FILE} says that it holds no trials")
     if (grid := _grid(source, options)) is None:
         return None
+    if not grid.rows:
+        return []
     # Reading on under each suggested answer finds the other doubts, so that one message settles them all.
     doubts: list[Ambiguous] = []
     while len(doubts) < _MOST_DOUBTS:

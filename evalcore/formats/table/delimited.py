@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +18,7 @@ from evalcore.formats.table.options import FILE, Options
 from evalcore.formats.table.spelling import FLAGS, NUMBER
 
 # A few short names are too little to tell one code page from another, so only the commonest is listed.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_CODE_PAGE = "cp1252"
 _HEAD_CHARS, _HEAD_ROWS, _HEAD_COLUMNS = 2**16, 40, 300
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
@@ -25,16 +26,17 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 def read_delimited(source: Source, options: Options) -> Grid | None:
     """The rows below the first line that names columns of trials; `None` if no line near the top does."""
+    unicode = json.detect_encoding(source.data).removesuffix("-sig")
     # Given text to judge, the library finds "âœ“" likelier than "✓". With one byte, it goes by what is valid.
     decoded = from_bytes(
         source.data,
-        cp_isolation=[options.encoding] if options.encoding else _ENCODINGS,
+        cp_isolation=[options.encoding] if options.encoding else [unicode, _CODE_PAGE],
         steps=1,
         chunk_size=1,
         threshold=inf,
         preemptive_behaviour=False,
     ).best()
-    if decoded is None or "\0" in str(decoded)[:4]:
+    if decoded is None:
         if source.suffix not in (".csv", ".tsv"):
             return None
         raise Unreadable(f"not text in a known encoding: save it as UTF-8, or name its encoding in {FILE}")

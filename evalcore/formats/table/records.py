@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from types import NoneType
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from evalcore.formats.table.names import CONTEXT, IDENTITY, OUTCOMES, TIMES, mea
 from evalcore.formats.table.options import Options
 from evalcore.redact import redact
 
+_REPEATS = ("runs", "repeats", "attempts")
 _LISTS = ("runs", "trials", "repeats", "attempts", "results", "samples", "rows", "records", "cases", "data")
 _DEPTH = 4
 _RARE_COLUMNS = 200
@@ -59,7 +61,11 @@ def read_parquet(source: Source, options: Options) -> Grid | None:
 def _cells(column: pa.ChunkedArray) -> list[Any]:
     if pa.types.is_dictionary(column.type):
         coded = column.combine_chunks()
-        values = [*coded.dictionary.to_pylist(), None]
+        # Some writers do not mark their text as such.
+        values = [
+            v.decode(errors="replace") if isinstance(v, bytes) else v for v in coded.dictionary.to_pylist()
+        ]
+        values.append(None)
         return [values[code] for code in coded.indices.cast(pa.int64()).fill_null(-1).to_pylist()]
     if pa.types.is_timestamp(column.type):
         # Without its zone's name, which takes a time zone database that Windows lacks.
@@ -93,7 +99,11 @@ def _unnested(rows: list[dict[str, Any]], *, alone: bool = False) -> Grid | None
             around = [cells[i] if lists[i] == [None] else None for i in parents]
         else:
             continue
-        if name in columns:
+        # Among a task's runs, a whole number for an id counts the runs and is not another task.
+        numbered = (
+            role == "task" and key in _REPEATS and set(map(type, columns.get(name, ()))) <= {int, NoneType}
+        )
+        if name in columns and not numbered:
             around = [a if own is None else own for own, a in zip(columns[name], around, strict=True)]
         columns[name] = around
 
@@ -128,9 +138,13 @@ def _flat(rows: list[dict[str, Any]]) -> Columns:
             check_size(len(rows), len(columns) + len(objects))
             cells = [row.get(key) for row in level]
             kinds = set(map(type, cells))
+            if dict in kinds and meaning(f"{name}.value").role in IDENTITY:
+                cells = [
+                    redact(cell) if isinstance(cell, dict) and "value" in cell else cell for cell in cells
+                ]
             if dict in kinds and name.count(".") < _DEPTH:
                 objects.append((f"{name}.", [cell if isinstance(cell, dict) else {} for cell in cells]))
-            if kinds - {dict, type(None)} or dict not in kinds:
+            if kinds - {dict, NoneType} or dict not in kinds:
                 columns[name] = list(_scalars(name, cells)) if kinds & {dict, list} else cells
     return columns
 

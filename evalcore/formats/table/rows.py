@@ -16,8 +16,6 @@ _ABOUT_MODELS = {"arm", "model", "task", "input", "completion_tokens", "time_to_
 
 def trial_rows(grid: Grid, options: Options) -> Cells:
     """The table without its totals, summaries and remarks. Raises `NotAResult` if that leaves nothing."""
-    if not grid.rows:
-        raise NotAResult("a table without rows")
     roles = candidates(grid, options)
     cells = Cells(grid, options).without(_totals(grid, options), "totals")
     plausible = _plausible(cells, roles)
