@@ -11,6 +11,7 @@ import address
 import draw
 import live
 import sidebar
+from evalcore import formats
 from evalcore.results import Results
 from evalcore.views import html
 from evalcore.views.blocks import Notice
@@ -50,8 +51,7 @@ def waiting(results: Results) -> Notice:
     roots = live.watcher().roots
     lines = [f"Watching {root}{'' if root.exists() else ', which does not exist yet'}." for root in roots]
     lines.append(
-        "Results appear here as soon as they are written: eval-core records, gglib reports, Inspect logs, "
-        "promptfoo, Harbor, Terminal-Bench, tau-bench, vLLM or llmperf output, or a table of trials."
+        f"Results appear as soon as they are written, in these formats: {', '.join(formats.names())}."
     )
     return Notice("neutral", "Waiting for results", lines)
 

@@ -9,6 +9,8 @@ from annotated_types import Interval
 from typing_extensions import TypedDict
 
 YEAR_MS = 365 * 86_400_000
+TASK_SEPARATOR = "\x1f"
+"""Between the names in a run's `task_set`."""
 
 Share = Annotated[float, Interval(ge=0, le=1)]
 Millis = Annotated[float, Interval(ge=0, le=YEAR_MS)]

@@ -270,7 +270,9 @@ def test_results_without_scores_can_be_gated_on_speed(tmp_path):
 def test_an_export_replaces_an_earlier_export_and_no_other_table(tmp_path):
     write_all(tmp_path, [record("a", "PF")])
     mine = tmp_path / "mine.csv"
-    mine.write_text(text := "model,task,passed,latency\nm,t,1,5\n")
+    mine.write_text(text := "model,task,passed,latency\nm,evalcore_run,1,5\n")
+    (tmp_path / "none").mkdir()
+    run("export", tmp_path / "none", "-o", tmp_path / "out.csv")
 
     codes = [
         run("export", tmp_path, "-o", tmp_path / name).exit_code

@@ -81,9 +81,9 @@ def summary(paths: Sequence[Path], weights: str, as_json: bool) -> None:
         files = {key: list(map(vars, found)) for key, found in listed.items()}
         print_json({"arms": records(score_arms(results, weights=chosen)), **files})
     else:
-        from evalcore.views import terminal
+        from evalcore.views import summary, terminal
 
-        terminal.show(terminal.summary(results, chosen))
+        terminal.show(summary.summary(results, chosen))
 
 
 @main.command()

@@ -69,20 +69,18 @@ def parse_weights(text: str) -> "Weights":
 
 def refuse_to_overwrite(output: Path, loaded: "Sequence[Results]", option: str) -> None:
     """Of the files that were read, or could not be, only an earlier export may be replaced by a new one."""
+    from evalcore.store.catalog import is_export
+
     if not output.is_file():
         return
-    names = {output.name, output.resolve().name}
-    scanned = [
-        file for results in loaded for file in results.origin.catalog.files if os.path.basename(file) in names
-    ]
-    if any(os.path.exists(file) and output.samefile(file) for file in scanned):
-        is_export = (
-            click.get_current_context().info_name == "export" and b"evalcore_run" in output.read_bytes()
-        )
-        if not is_export:
-            raise click.BadParameter(
-                f"{output} holds results, or may; choose another name", param_hint=option
-            )
+    names, exporting = {output.name, output.resolve().name}, click.get_current_context().info_name == "export"
+    for catalog in (results.origin.catalog for results in loaded):
+        for file in catalog.files:
+            same = os.path.basename(file) in names and os.path.exists(file) and output.samefile(file)
+            if same and not (exporting and is_export(catalog, file)):
+                raise click.BadParameter(
+                    f"{output} holds results, or may; choose another name", param_hint=option
+                )
 
 
 def print_json(value: Any) -> None:

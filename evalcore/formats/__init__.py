@@ -99,3 +99,7 @@ def _check_may_be_table(source: Source) -> None:
 
 def detail(source: Source, name: str, item: int) -> Detail:
     return next(reader for reader in _formats() if name == reader.NAME).detail(source, item)
+
+
+def names() -> list[str]:
+    return [reader.NAME for reader in _formats()]

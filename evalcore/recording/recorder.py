@@ -27,7 +27,8 @@ from evalcore.report import write_report
 from evalcore.results import Results
 from evalcore.store.load import load, load_documents
 from evalcore.store.read import explain
-from evalcore.views.terminal import inert, summary_text
+from evalcore.views.summary import summary_text
+from evalcore.views.terminal import inert
 
 _REPORT_TRIES = 5
 # The upload identities used by this process. A directory's file names keep them apart between processes.

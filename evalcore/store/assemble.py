@@ -7,11 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from evalcore.results import Results
-from evalcore.schema import GENERATED, Problem
+from evalcore.schema import GENERATED, TASK_SEPARATOR, Problem
 from evalcore.store.catalog import Catalog
 from evalcore.store.naming import with_names
 from evalcore.store.once import count_once
-from evalcore.store.parts import TASK_SEPARATOR
 
 _NULLABLE = {pa.bool_(): pd.BooleanDtype(), pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype()}
 _SAYS_NOTHING = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -105,3 +106,10 @@ def _gather(tables: Sequence[pa.Table], sizes: Sequence[int], order: Sequence[in
         return compact(table.take(np.concatenate([np.arange(start, end) for start, end in spans])))
     table = pa.concat_tables([table.slice(start, end - start) for start, end in spans])
     return compact(table.combine_chunks()) if table.column(0).num_chunks > 300 else table
+
+
+def is_export(catalog: Catalog, name: str) -> bool:
+    """Whether a file is of a known format, and has no run that evalcore did not export into it."""
+    start = sum(catalog.files[other].parts for other in takewhile(name.__ne__, catalog.files))
+    file = catalog.files[name]
+    return bool(file.format) and all(catalog.parts["exported"].slice(start, file.parts).to_pylist())

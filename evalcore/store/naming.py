@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalcore.store.parts import TASK_SEPARATOR, digest
+from evalcore.schema import TASK_SEPARATOR
+from evalcore.store.parts import digest
 
 _LONGEST_VALUE = 24
 

@@ -14,10 +14,9 @@ from unicodedata import normalize
 
 from evalcore.formats.source import Unreadable
 from evalcore.redact import scrub, settings
-from evalcore.schema import GENERATED, Run, Trial
+from evalcore.schema import GENERATED, TASK_SEPARATOR, Run, Trial
 from evalcore.store.scan import Found
 
-TASK_SEPARATOR = "\x1f"
 SAME_TRIAL = ("task", "seed", "passed", "score", "tool_match_score", "wall_ms", "completion_tokens")
 _SAME_SCORES = (
     *("runs", "task_completion", "mean_score", "composite", "total_wall_ms"),

@@ -71,7 +71,8 @@ def _read_file(found: Found) -> tuple[File, list[dict[str, Any]], list[Trial]]:
             raise Unreadable(found.error)
         name, runs = formats.read(source)
         if not runs:
-            raise NotAResult(f"{name} results without any trials")
+            empty = f"{name} results without any trials"
+            return file._replace(status="not a result", message=empty, format=name), [], []
         trials = [trial for run in runs for trial in _checked(run)]
         parts = parts_of(runs, name, found)
     except NotAResult as verdict:

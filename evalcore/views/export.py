@@ -15,7 +15,7 @@ import pyarrow.parquet
 from evalcore.files import replacing
 from evalcore.redact import scrub
 from evalcore.results import Results
-from evalcore.schema import GENERATED
+from evalcore.schema import GENERATED, TASK_SEPARATOR
 from evalcore.views.paths import shareable
 from evalcore.views.spreadsheet import inert
 
@@ -86,7 +86,7 @@ def _descriptions(runs: pd.DataFrame, trials: pd.DataFrame) -> pa.Array:
     for run in _rows(runs):
         stated = {name: json.loads(getattr(run, name)) for name in ("config", "facts", "reported", "notes")}
         stated |= {name: getattr(run, name) for name in ("arm", "label", "unfinished", "local_ids", "batch")}
-        tasks = set(run.task_set.split("\x1f") if run.task_set else ())
+        tasks = set(run.task_set.split(TASK_SEPARATOR) if run.task_set else ())
         described.append(
             _shareable_json(stated | {"suite": run.suite_name})
             | {"identity": run.identity, "tasks_not_run": sorted(tasks - ran.get(run.run, set()))}

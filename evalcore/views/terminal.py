@@ -1,6 +1,5 @@
 """Blocks as terminal text."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,10 +9,6 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from evalcore.analysis.axes import DEFAULT_WEIGHTS, Weights
-from evalcore.analysis.runs import suites_of
-from evalcore.results import Results
-from evalcore.views import flags, leaderboard, overview, units
 from evalcore.views.blocks import Block, Cell, Column, Heading, Notice, Table
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,31 +20,6 @@ _WIDEST_TEXT = 44
 def inert(text: str) -> str:
     """Spell out whatever a terminal would act on."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def summary(results: Results, weights: Weights = DEFAULT_WEIGHTS) -> Iterator[Block]:
-    yield from flags.empty_columns(results)
-    scores = leaderboard.standings(results, weights)
-    for suite in suites_of(results):
-        if len(own := scores[scores["suite"] == suite]):
-            yield overview.heading(results, suite)
-            yield leaderboard.table(own, suite)
-    if not len(scores):
-        yield "No trials were found."
-    yield from flags.weights_differ(results, weights)
-    if results.problems:
-        lines = [f"{problem.path}: {problem.message}" for problem in results.problems]
-        yield Notice("warning", f"{units.plural(len(lines), 'file')} could not be read", lines)
-    if results.not_results:
-        lines = flags.some([f"{other.path}: {other.message}" for other in results.not_results])
-        yield Notice("neutral", f"{units.plural(len(results.not_results), 'other file')} left out", lines)
-    yield from flags.simulated(results)
-
-
-def summary_text(results: Results) -> str:
-    text = io.StringIO()
-    show(summary(results), Console(file=text, width=110, force_jupyter=False))
-    return text.getvalue().strip("\n")
 
 
 def show(blocks: Iterable[Block], console: Console | None = None) -> None:
