@@ -1,7 +1,8 @@
 """Records of format version 1 are on users' disks, so every later release has to open them whole.
 
 The file is a simulated run, a script on a made-up clock, as the recorder of evalcore 0.1.0 wrote it. It has
-every key of the format. Never write it again: a new version of the format gets a file of its own.
+every key of the format, and the CSV is that release's export of it. Never write them again:
+a new version of the format gets files of its own.
 """
 
 import json
@@ -44,9 +45,9 @@ MEASURED = {
 }
 
 
-@pytest.fixture(scope="module")
-def results():
-    loaded = ec.load(FILE)
+@pytest.fixture(scope="module", params=[".json", ".csv"])
+def results(request):
+    loaded = ec.load(FILE.with_suffix(request.param))
     assert loaded.problems == loaded.not_results == []
     return loaded
 
@@ -83,7 +84,12 @@ def test_the_scores_are_over_the_four_measured_trials(results):
     assert (scores.measured_wall_ms, scores.total_wall_ms, scores.total_completion_tokens) == (5500, 6000, 35)
 
 
-def test_a_trial_opens_with_its_transcript(results):
+def test_the_export_beside_its_record_counts_once():
+    assert len(ec.load([FILE, FILE.with_suffix(".csv")]).trials) == 8
+
+
+def test_a_trial_opens_with_its_transcript():
+    results = ec.load(FILE)
     shown = read_detail(results, results.trials.iloc[0])
 
     assert (shown.input, shown.output, shown.error) == ("Add 19 and 23.", "It is 42.", None)
