@@ -6,25 +6,31 @@
   window.evalcoreFollows = true;
   const POLL_MS = 150;
   const ANSWER_MS = 1000;
+  const MARK = "[class*=st-key-version-]";
+  const IN_USE = "[data-test-script-state=running], [role=combobox][aria-expanded=true]";
 
   // A redraw cancels the run before it, so a click or a redraw first gets time to be answered.
-  let asked = -Infinity;
+  let acted = -Infinity;
+  let pressed = { at: -Infinity };
   for (const kind of ["pointerdown", "click", "keydown", "popstate"]) {
-    addEventListener(kind, () => (asked = performance.now()), true);
+    addEventListener(kind, ({ target }) => target.closest?.(MARK) || (acted = performance.now()), true);
   }
 
-  function busy() {
-    const inUse = "[data-test-script-state=running], [role=combobox][aria-expanded=true]";
-    return performance.now() - asked < ANSWER_MS || document.querySelector(inUse);
+  /** The button's container, if the page may be redrawn now. */
+  function ready() {
+    const shown = document.querySelector(MARK);
+    const asked = Math.max(acted, shown?.className === pressed.version ? pressed.at : -Infinity);
+    return performance.now() - asked > ANSWER_MS && !document.querySelector(IN_USE) && shown;
   }
 
   async function check() {
-    const shown = () => document.querySelector("[class*=st-key-version-]");
-    if (!shown() || busy()) return;
+    if (!ready()) return;
     const latest = await (await fetch("results-version", { cache: "no-store" })).text();
-    if (!shown() || busy() || shown().classList.contains(`st-key-version-${latest}`)) return;
+    const shown = ready();
+    if (!shown || shown.classList.contains(`st-key-version-${latest}`)) return;
+    pressed = { at: performance.now(), version: shown.className };
     dispatchEvent(new Event("evalcore:redraw"));
-    shown().querySelector("button").click();
+    shown.querySelector("button").click();
   }
 
   // While the server is away, Streamlit says so.

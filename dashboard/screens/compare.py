@@ -34,7 +34,7 @@ def show(scope: Scope) -> None:
     _pair(comparison.axes(baseline, candidates, margin, weights), comparison.speeds(candidates, each))
     draw.blocks(comparison.skewed_times(scores))
     for number, (side, found) in enumerate(zip(candidates, each, strict=True), 1):
-        grid = params | {"candidate": str(side.runs["arm_id"].iloc[0])} if len(side.runs) else params
+        grid = params | {"candidate": str(side.first_run["arm_id"])} if len(side.runs) else params
         draw.blocks(comparison.tasks_behind(baseline, side, found, grid | {"others": "0"}, f"tasks-{number}"))
     draw.blocks(comparison.seeds(sides))
     if len(scores):

@@ -31,7 +31,7 @@ def show(scope: Scope) -> None:
             "Other arms too", "others", default=not (params["baseline_runs"] or params["candidate_runs"])
         )
     if everyone:
-        names, shown = names_by_id(scope.results, "arm"), {side.runs["arm_id"].iloc[0] for side in sides}
+        names, shown = names_by_id(scope.results, "arm"), {side.first_run["arm_id"] for side in sides}
         others = [arm for arm in ranked_arms(scope.results, params["baseline"]) if arm not in shown]
         sides += [side_of(scope.results, names[arm]) for arm in others[: MOST_ARMS - len(sides)]]
         if len(others) + len(shown) > MOST_ARMS:

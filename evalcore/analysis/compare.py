@@ -229,7 +229,7 @@ def _obstacle(side: Side) -> str | None:
 def _unrelated(a: Side, b: Side) -> str | None:
     if a.sources == b.sources:
         return "both sides are the same runs, or copies of them"
-    first, second = a.runs.iloc[0], b.runs.iloc[0]
+    first, second = a.first_run, b.first_run
     by_number = first["local_ids"] or second["local_ids"] or not len(a.tasks)
     if by_number and first["suite_name"] != second["suite_name"]:
         return f"the arms ran different suites, {first['suite']} and {second['suite']}"

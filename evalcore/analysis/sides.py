@@ -20,14 +20,20 @@ class Side:
     name: str
     results: Results
     _columns: "dict[str, pd.Series[Any]]" = field(default_factory=dict, init=False, repr=False)
+    _has: dict[str, bool] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def runs(self) -> pd.DataFrame:
         return self.results.runs
 
+    @cached_property
+    def first_run(self) -> "pd.Series[Any]":
+        """For what all its runs have in common."""
+        return self.runs.iloc[0]
+
     @property
     def colour(self) -> int:
-        return int(self.runs["colour"].iloc[0]) if len(self.runs) else 0
+        return int(self.first_run["colour"]) if len(self.runs) else 0
 
     def column(self, name: str) -> "pd.Series[Any]":
         """One column of its trials, fetched once."""
@@ -61,7 +67,9 @@ class Side:
         return Side(self.name, self.results.narrow(~self.runs["fingerprint"].isin(other.sources)))
 
     def has(self, column: str) -> bool:
-        return column not in self.results.absent and not np.isnan(self.values(column)).all()
+        if column not in self._has:
+            self._has[column] = column not in self.results.absent and not np.isnan(self.values(column)).all()
+        return self._has[column]
 
     @cached_property
     def _loop_free(self) -> np.ndarray:

@@ -153,7 +153,7 @@ def side_scores(sides: Sequence[Side], weights: Weights, scored: Results | None 
     for side in (side for side in sides if len(side.runs)):
         whole = scored is not None and side.name in scored.arms.index
         scores = leaderboard.standings(scored if scored and whole else side.results, weights)
-        rows.append(scores[scores["arm"] == side.runs["arm"].iloc[0]].assign(arm=side.name))
+        rows.append(scores[scores["arm"] == side.first_run["arm"]].assign(arm=side.name))
     return pd.concat(rows, ignore_index=True).assign(rank=None) if rows else pd.DataFrame()
 
 

@@ -69,7 +69,7 @@ def grid_part(
 ) -> Part:
     """The rows of `page`. If `compared`, a baseline and a candidate come first, and get more room."""
     names = list(page.index)
-    arm_ids = list(dict.fromkeys(str(side.runs["arm_id"].iloc[0]) for side in sides))
+    arm_ids = list(dict.fromkeys(str(side.first_run["arm_id"]) for side in sides))
     columns = _columns(sides, grid, names, wide=2 if compared or len(sides) < 3 else 0)
     pairs = side_by_side(sides[0], sides[1], page["change"].dropna(), "passed") if compared else {}
     rows = [
