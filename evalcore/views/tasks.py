@@ -114,8 +114,8 @@ def _columns(
             )
             cells[trial["task"]].marks[slot] = Mark(state, title, f"trial?id={trial_id(trial)}")
         cut = f"last {own.shown} of " if own.passes > own.shown else ""
-        again = f" of {units.plural(own.seeds, 'seed')}" if own.seeds < own.passes else ""
-        columns.append((cells, cut + units.plural(own.passes, "repeat") + again))
+        tries = f"{own.passes:,} tries of " if own.seeds < own.passes else ""
+        columns.append((cells, cut + tries + units.plural(own.seeds, "seed" if tries else "repeat")))
     return columns
 
 

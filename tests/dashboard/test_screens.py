@@ -135,7 +135,7 @@ def test_the_grid_does_not_pass_off_a_seed_run_again_as_another(tmp_path):
     runs = [record("a", outcomes("PF", seed=1 + day % 2), f"2026-03-0{day} 12:00:00") for day in range(1, 6)]
     watch(write_all(tmp_path, runs))
 
-    assert "5 repeats of 2 seeds" in visit("tasks").text
+    assert "5 tries of 2 seeds" in visit("tasks").text
 
 
 def test_runs_with_scores_only_show_what_they_report_unless_they_measured_nothing(tmp_path):
