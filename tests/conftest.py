@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,13 @@ def browser(chromium):
         context.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         yield context
         assert faults == []
+
+
+@pytest.fixture
+def links(tmp_path_factory):
+    """On Windows, making a link takes a privilege."""
+    link = tmp_path_factory.mktemp("links") / "link"
+    with suppress(OSError):
+        link.symlink_to(link.parent)
+    if not link.is_symlink():
+        unavailable("cannot make symbolic links")

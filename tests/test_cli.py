@@ -191,6 +191,24 @@ def test_a_closed_pipe_is_quiet(tmp_path, arguments, codes):
     assert (done.stderr, done.returncode in codes) == (b"", True)
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize(
+    ("arguments", "ending"),
+    [
+        (["summary"], (1, "Error: cannot write the output: No space left on device\n")),
+        (["gate", "--baseline=a", "--candidate=b", "--json"], (0, "")),
+    ],
+)
+def test_a_full_disk_is_named_and_does_not_decide_a_gate(tmp_path, arguments, ending):
+    write_all(tmp_path, [*repeats("a", *GOOD), *repeats("b", *GOOD)])
+
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "evalcore", *arguments, tmp_path]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+
+    assert (done.returncode, done.stderr) == ending
+
+
 def test_output_survives_a_narrow_code_page(tmp_path):
     write_all(tmp_path, [record("模型", "PF")])
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}

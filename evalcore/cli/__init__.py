@@ -20,6 +20,7 @@ from evalcore.cli.shared import (
     paths_argument,
     print_json,
     refuse_to_overwrite,
+    show,
     weights_option,
 )
 
@@ -83,7 +84,7 @@ def summary(paths: Sequence[Path], weights: str, as_json: bool) -> None:
     else:
         from evalcore.views import summary, terminal
 
-        terminal.show(summary.summary(results, chosen))
+        show(summary.summary(results, chosen))
 
 
 @main.command()
@@ -135,4 +136,4 @@ def _writing(output: Path, results: "Results") -> Iterator[None]:
         raise click.BadParameter(str(error), param_hint="-o") from None
     except OSError as error:
         raise click.ClickException(f"cannot write {output}: {error.strerror}") from None
-    terminal.show([*flags.unreadable(results.problems), f"Wrote {output}"])
+    show([*flags.unreadable(results.problems), f"Wrote {output}"])

@@ -14,6 +14,7 @@ from evalcore.cli.shared import (
     paths_argument,
     print_json,
     refuse_to_overwrite,
+    show,
     weights_option,
 )
 
@@ -58,19 +59,19 @@ def _comparing(command: Command) -> Command:
 @_comparing
 def compare(as_json: bool, **options: Any) -> None:
     """Is the candidate better than the baseline, and is it faster?"""
-    from evalcore.views import comparison, flags, leaderboard, terminal, verdicts
+    from evalcore.views import comparison, flags, leaderboard, verdicts
 
     chosen, found = _compare(**options)
     if as_json:
         print_json(found.as_dict() | {"problems": list(map(vars, chosen.problems))})
         return
-    terminal.show([verdicts.notice(found)])
+    show([verdicts.notice(found)])
     if len(scores := comparison.side_scores(chosen.sides, parse_weights(options["weights"]))):
-        terminal.show(["", leaderboard.table(scores, "sides"), *comparison.skewed_times(scores)])
+        show(["", leaderboard.table(scores, "sides"), *comparison.skewed_times(scores)])
     simulated = [
         caption for side in chosen.sides if side.runs.size for caption in flags.simulated(side.results)
     ]
-    terminal.show([*flags.unreadable(chosen.problems), *simulated[:1]])
+    show([*flags.unreadable(chosen.problems), *simulated[:1]])
 
 
 @click.command()
@@ -99,7 +100,6 @@ def gate(
     from evalcore.analysis.gate import Exit, Gate, gate
     from evalcore.cli.sides import NotThere
     from evalcore.views import gate as view
-    from evalcore.views import terminal
 
     found = None
     try:
@@ -120,11 +120,11 @@ def gate(
                 file.write(view.markdown(decision, found))
         except OSError as error:
             click.echo(f"Warning: cannot write {markdown}: {error.strerror}", err=True)
-    with suppress(OSError, SystemExit):
+    with suppress(click.ClickException, SystemExit):
         if as_json:
             print_json((found.as_dict() if found else {}) | vars(decision))
         else:
-            terminal.show(view.notices(decision, found))
+            show(view.notices(decision, found))
     sys.exit(int(decision.exit))
 
 

@@ -1,10 +1,12 @@
 """Options and steps that several commands share."""
 
+import errno
 import gc
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,7 @@ from evalcore import locations
 if TYPE_CHECKING:
     from evalcore.analysis.axes import Weights
     from evalcore.results import Results
+    from evalcore.views.blocks import Block
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 paths_argument = click.argument("paths", nargs=-1, type=_EXISTING, metavar="[PATH]...")
@@ -84,4 +87,25 @@ def refuse_to_overwrite(output: Path, loaded: "Sequence[Results]", option: str) 
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, indent=2, allow_nan=False))
+    with _printing():
+        click.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def show(blocks: "Iterable[Block]") -> None:
+    from evalcore.views import terminal
+
+    with _printing():
+        terminal.show(blocks)
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    """End quietly if the reader has left, which Windows calls an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        # Python would try again to write what is left as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno in (errno.EPIPE, errno.EINVAL):
+            sys.exit(1)
+        raise click.ClickException(f"cannot write the output: {error.strerror}") from None

@@ -39,6 +39,11 @@ def export_trials(results: Results, path: Path) -> None:
 
 
 def _write_csv(table: pa.Table, file: BinaryIO) -> None:
+    # To write a time with its zone, even UTC, Arrow wants a database of zones that Windows lacks.
+    started = table["started"].cast(pa.timestamp("us")).cast(pa.string()).combine_chunks()
+    table = table.set_column(
+        table.column_names.index("started"), "started", _each_text(started, "{}Z".format)
+    )
     # An apostrophe by itself is how a spreadsheet tells an empty text from an empty cell.
     columns = [
         _each_text(column.combine_chunks(), lambda text: inert(text) or "'")

@@ -121,7 +121,7 @@ def test_a_file_with_an_absurd_date_of_its_own_still_loads(tmp_path, seconds):
     assert only_arm(evalcore.load(tmp_path))["runs"] == 1
 
 
-def test_links_that_loop_or_dangle(tmp_path):
+def test_links_that_loop_or_dangle(tmp_path, links):
     root = tmp_path / "results"
     write(root / "a/run.json", record("inside", "P"))
     write(tmp_path / "beside.json", record("outside", "P"))

@@ -12,7 +12,7 @@ def sizes(*documents):
     return {name: arm["runs"] for name, arm in arms(results_of(*documents)).items()}
 
 
-def test_a_copy_counts_once_and_is_listed(tmp_path):
+def test_a_copy_counts_once_and_is_listed(tmp_path, links):
     aged(write(tmp_path / "run.json", record("m", "PF")))
     write(tmp_path / "backup/another name.json", record("m", "PF"))
     (tmp_path / "latest.json").symlink_to("backup/another name.json")
@@ -38,7 +38,7 @@ def test_the_same_outcomes_at_another_time_or_from_another_model_are_no_copy():
     assert sizes(*repeats("a", "PF", "PF"), record("b", "PF")) == {"a": 4, "b": 2}
 
 
-def test_paths_that_overlap_give_each_file_once(tmp_path):
+def test_paths_that_overlap_give_each_file_once(tmp_path, links):
     file = write(tmp_path / "in/deep/run.json", record("m", "PF"))
     (tmp_path / "link").symlink_to(tmp_path / "in")
     results = evalcore.load([tmp_path / "in", file.parent, file, tmp_path / "link", tmp_path / "in"])
@@ -107,7 +107,7 @@ def test_a_run_without_a_suite_name_or_that_died_early_joins_the_suite_that_fits
     assert set(results.runs["suite"]) == {"cases"}
 
 
-def test_ids_and_colours_stay_as_files_arrive(tmp_path):
+def test_ids_and_colours_stay_as_files_arrive(tmp_path, links):
     def ids():
         runs = evalcore.load(tmp_path).runs
         return (

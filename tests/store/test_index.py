@@ -159,7 +159,7 @@ def test_the_oldest_go_beyond_the_limits_and_files_of_the_user_stay(folder, save
 
 
 @pytest.mark.parametrize("place", ["results/cache", "results/.cache", "link/cache"])
-def test_it_is_never_written_among_the_results(folder, tmp_path, monkeypatch, place):
+def test_it_is_never_written_among_the_results(folder, tmp_path, monkeypatch, place, links):
     (tmp_path / "link").symlink_to(folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("EVALCORE_CACHE", place)

@@ -28,6 +28,7 @@ def test_only_what_changed_is_read(tmp_path, monkeypatch):
     assert (len(evalcore.load(tmp_path, first).trials), read) == (5, ["001.json"])
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not say when a file was last touched")
 def test_a_rewrite_of_the_same_size_and_date_is_seen(tmp_path):
     file = aged(write(tmp_path / "run.json", record("a", "P")))
     before, status = evalcore.load(tmp_path), file.stat()
@@ -155,7 +156,7 @@ from multiprocessing import resource_tracker, set_executable
 from evalcore.store import batches, read
 batches.BATCH_FILES, batches.WORKER_BYTES, here, parse = 2, 1, [], read.formats.read
 read.formats.read = lambda source: here.append(source) or parse(source)
-resource_tracker.ensure_running()
+os.name == "nt" or resource_tracker.ensure_running()
 {sabotage}
 # Holding this process up leaves batches for the worker.
 report(load(sys.argv[1], workers=1, progress=lambda *_: time.sleep(0.1)))

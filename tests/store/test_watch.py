@@ -101,7 +101,7 @@ def test_the_folder_may_come_late_go_and_be_replaced(tmp_path):
         shows(watcher, {"c.json": "c"})
 
 
-def test_the_folder_may_be_a_link_that_is_pointed_elsewhere(tmp_path):
+def test_the_folder_may_be_a_link_that_is_pointed_elsewhere(tmp_path, links):
     for name in "ab":
         write(tmp_path / name / "run.json", record(name, "P"))
     (link := tmp_path / "latest").symlink_to("a")
