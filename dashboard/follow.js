@@ -7,30 +7,64 @@
   const POLL_MS = 150;
   const ANSWER_MS = 1000;
   const MARK = "[class*=st-key-version-]";
-  const IN_USE = "[data-test-script-state=running], [role=combobox][aria-expanded=true]";
+  const all = (selector) => [...document.querySelectorAll(selector)];
 
   // A redraw cancels the run before it, so a click or a redraw first gets time to be answered.
   let acted = -Infinity;
   let pressed = { at: -Infinity };
-  for (const kind of ["pointerdown", "click", "keydown", "popstate"]) {
-    addEventListener(kind, ({ target }) => target.closest?.(MARK) || (acted = performance.now()), true);
+  for (const kind of ["pointerdown", "pointerup", "pointermove", "keydown", "popstate"]) {
+    addEventListener(kind, (event) => (kind !== "pointermove" || event.buttons) && (acted = performance.now()), true);
   }
 
-  /** The button's container, if the page may be redrawn now. */
-  function ready() {
+  /** The button's container, unless a run is under way or about to be. */
+  function idle() {
     const shown = document.querySelector(MARK);
     const asked = Math.max(acted, shown?.className === pressed.version ? pressed.at : -Infinity);
-    return performance.now() - asked > ANSWER_MS && !document.querySelector(IN_USE) && shown;
+    return performance.now() - asked > ANSWER_MS && !document.querySelector("[data-test-script-state=running]") && shown;
   }
 
+  /** Whether a redraw would undo something: a press, a menu, selected text, a zoom or a hidden series. */
+  function inUse() {
+    const zoomed = (axis) => !axis.autorange && `${axis.range}` !== `${[axis._rangeInitial0, axis._rangeInitial1]}`;
+    const changed = ({ _fullLayout: { xaxis, yaxis } = {}, data }) =>
+      xaxis && (zoomed(xaxis) || zoomed(yaxis) || data.some((trace) => trace.visible === "legendonly"));
+    const selected = !getSelection().isCollapsed && getSelection().anchorNode.parentElement?.closest(".ec");
+    const held = all("[role=combobox][aria-expanded=true], [data-testid=stMain]:active, .dragcover").length;
+    return held || selected || all(".js-plotly-plot").some(changed);
+  }
+
+  // A table that is drawn anew gets the old one's place, unless the reader has gone on to something else.
+  let places = { address: "", lefts: [] };
+  const seen = new WeakSet();
+  new MutationObserver(() => {
+    if (places.address !== location.href) return;
+    all(".ec-scroll").forEach((table, i) => seen.has(table) || (seen.add(table), (table.scrollLeft = places.lefts[i] ?? 0)));
+  }).observe(document.body, { childList: true, subtree: true });
+
+  function redraw() {
+    const shown = document.querySelector(MARK);
+    pressed = { at: performance.now(), version: shown?.className };
+    places = { address: location.href, lefts: all(".ec-scroll").map((table) => (seen.add(table), table.scrollLeft)) };
+    offer.hidden = true;
+    shown?.querySelector("button").click();
+  }
+
+  const offer = Object.assign(document.createElement("button"), {
+    className: "ec-offer",
+    textContent: "Show newer results",
+    hidden: true,
+    onclick: redraw,
+  });
+  document.body.append(offer);
+
   async function check() {
-    if (!ready()) return;
+    if (!document.querySelector(MARK)) return (offer.hidden = true);
+    if (!idle()) return;
     const latest = await (await fetch("results-version", { cache: "no-store" })).text();
-    const shown = ready();
-    if (!shown || shown.classList.contains(`st-key-version-${latest}`)) return;
-    pressed = { at: performance.now(), version: shown.className };
-    dispatchEvent(new Event("evalcore:redraw"));
-    shown.querySelector("button").click();
+    const shown = idle();
+    if (!shown) return;
+    offer.hidden = shown.classList.contains(`st-key-version-${latest}`);
+    if (!offer.hidden && !inUse()) redraw();
   }
 
   // While the server is away, Streamlit says so.

@@ -49,10 +49,16 @@
 
   document.addEventListener("pointerover", prepare);
   document.addEventListener("focusin", prepare);
+  const plain = (event) => !(event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
   document.addEventListener("click", (event) => {
     const link = prepare(event);
-    if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    if (!link || !plain(event)) return;
     event.preventDefault();
     follow(link.dataset.address);
   });
+
+  // If a live update replaces a link between press and release, the browser sees no click on it.
+  let pressed;
+  document.addEventListener("pointerdown", (event) => (pressed = plain(event) && prepare(event)));
+  document.addEventListener("pointerup", () => pressed && !pressed.isConnected && follow(pressed.dataset.address));
 })();

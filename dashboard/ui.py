@@ -1,7 +1,6 @@
 """One run of the page: navigation, the sidebar and the chosen screen."""
 
 import json
-import weakref
 from pathlib import Path
 
 import streamlit as st
@@ -32,18 +31,16 @@ SCREENS = {
 
 
 def snapshot() -> Results:
-    """The latest results or, while updates are paused, those that were on screen."""
+    """The latest results or, while updates are paused, those of that moment."""
     if st.session_state.get("live", True):
         st.session_state.pop("held", None)
         return live.watcher().results
-    held: Results = st.session_state.setdefault("held", st.session_state["shown"]() or live.watcher().results)
+    held: Results = st.session_state.setdefault("held", live.watcher().results)
     return held
 
 
 def scripts() -> str:
-    source = "".join(
-        (HERE / name).read_text(encoding="utf-8") for name in ("links.js", "follow.js", "zoom.js")
-    )
+    source = "".join((HERE / name).read_text(encoding="utf-8") for name in ("links.js", "follow.js"))
     return f"<script>{source.replace('__SCOPE__', json.dumps(address.SCOPE))}</script>"
 
 
@@ -61,7 +58,7 @@ def show_screen(title: str, scope: sidebar.Scope, *, paused: bool) -> None:
     st.title(title, anchor=False)
     with st.container():
         if paused:
-            draw.block("Live updates are paused: newer results are not shown.")
+            draw.block("Live updates are paused: results that arrive from now on are not shown.")
         if everything.pending:
             done = everything.files - everything.pending
             counted = f"{done:,} of {everything.files:,} files read, newest first. " if done else ""
@@ -107,14 +104,14 @@ def main() -> None:
     st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"))
     st.html(f"<style>{html.stylesheet()}{(HERE / 'page.css').read_text(encoding='utf-8')}</style>")
     results = snapshot()
-    # A weak reference, so that a closed tab does not keep old results in memory.
-    st.session_state["shown"] = weakref.ref(results)
     with st.sidebar:
         with st.container(gap="xsmall"):
             navigation(pages[:-1], len(results.problems))
         scope = sidebar.filters(results)
         sidebar.source(scope)
-        following = st.toggle("Live updates", True, key="live", help="Turn off to keep what is on screen.")
+        following = st.toggle(
+            "Live updates", True, key="live", help="Turn off to keep the results as they are now."
+        )
         st.html(scripts(), unsafe_allow_javascript=True)
         if following:
             st.button("Redraw", key=f"version-{live.version(results)}")  # Hidden: follow.js presses it.

@@ -226,7 +226,7 @@ def test_an_update_waits_for_an_open_menu_and_a_tab_outlives_its_server(browser,
         expect(page.locator("td.ec-arm")).to_have_text(["a", "b", "c"])
 
 
-def test_a_chart_keeps_its_zoom_through_updates_until_it_is_reset(browser, tmp_path):
+def test_an_update_waits_for_a_zoom_or_a_hidden_series_and_offers_itself(browser, tmp_path):
     results = write_all(tmp_path / "results", [record("a", [outcome(f"t{i}", ms=2**i) for i in range(9)])])
     with serving(results, cwd=tmp_path) as server:
         page = browser.new_page()
@@ -241,13 +241,53 @@ def test_a_chart_keeps_its_zoom_through_updates_until_it_is_reset(browser, tmp_p
         expect(ticks.first).not_to_have_text("1 ms")
         zoomed = ticks.all_text_contents()
 
-        for arm in "bc":
-            write(results / f"{arm}.json", record(arm, [outcome(f"t{i}", ms=30) for i in range(9)]))
-            expect(chart.locator(".legendtext").get_by_text(arm)).to_be_visible()
-            expect(ticks).to_have_text(zoomed)
+        legend, offer = chart.locator(".legendtext"), page.get_by_role("button", name="Show newer results")
 
+        write(results / "b.json", record("b", "P" * 9))
+        expect(offer).to_be_visible()
+        assert (ticks.all_text_contents(), legend.count()) == (zoomed, 1)
         chart.get_by_label("Reset axes").click()
-        expect(ticks.first).to_have_text("1 ms")
+        expect(legend).to_have_count(2)
+        expect(offer).to_be_hidden()
+
+        chart.locator(".legendtoggle").first.click()
+        expect(chart.locator(".traces").first).to_have_css("opacity", "0.5")
+        write(results / "c.json", record("c", "P" * 9))
+        offer.click()
+        expect(legend).to_have_count(3)
+
+
+def test_every_screen_follows_when_left_alone_and_a_table_keeps_its_place(browser, tmp_path):
+    results = shutil.copytree(locations.SAMPLE, tmp_path / "results")
+    files = load(results).files
+    with serving(results, cwd=tmp_path) as server:
+        page = browser.new_page()
+        for number, screen in enumerate(["compare", "latency", "history", ""], 1):
+            page.goto(f"{server.url}/{screen}")
+            expect(page.locator(".js-plotly-plot .xtick").first).to_be_visible()
+            write(results / f"{number}.json", record(f"new-{number}", "PF"))
+            expect(page.get_by_test_id("stSidebar")).to_contain_text(f"{files + number} files")
+
+        page.set_viewport_size({"width": 900, "height": 800})
+        table = page.locator(".ec-scroll").first
+        table.evaluate("(table) => (table.scrollLeft = 120)")
+        again = json.loads(next(results.rglob("sim-finch-8b*")).read_text()) | {"model": "late"}
+        write(results / "late.json", again)
+        expect(table).to_contain_text("late")
+        expect(table).to_have_js_property("scrollLeft", 120)
+
+
+def test_a_link_that_is_redrawn_under_the_pointer_is_still_followed(browser, tmp_path):
+    with serving(cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(server.url)
+        link = page.get_by_role("link", name="See the verdict")
+        link.hover()
+        page.mouse.down()
+        link.evaluate("(link) => link.closest('.ec').replaceWith(link.closest('.ec').cloneNode(true))")
+        page.mouse.up()
+
+        expect(page.locator("h1")).to_have_text("Compare")
 
 
 def test_ten_tabs_end_equal_to_a_fresh_load_after_5000_files(browser, tmp_path):
