@@ -376,12 +376,31 @@ def test_nested_repeats_are_trials_and_nested_summaries_are_not():
     assert "summaries of several trials, and not trials: 2." in results.runs["notes"].iloc[0]
 
 
-def test_the_numbers_of_a_tasks_runs_are_not_tasks():
-    rows = [{"id": task, "runs": [{"id": 1, "passed": True}, {"id": 2, "passed": False}]} for task in "ab"]
-    experiment = {"id": "monday", "trials": [{"id": "a", "passed": True}, {"id": "b", "passed": False}]}
+def test_numbered_trials_in_named_rows_may_be_repeats_or_tasks(tmp_path):
+    runs = [{"id": 1, "passed": True}, {"id": 2, "passed": False}]
+    (tmp_path / "t.json").write_text(json.dumps([{"id": name, "model": "m", "runs": runs} for name in "ab"]))
+    advised = problem(load(tmp_path)).partition("\n\n")[2]
+    otherwise = '["t.json"]\n' + advised.rpartition("for both lines: ")[2]
 
-    assert column(lines(*rows), "task") == ["a", "a", "b", "b"]
-    assert column(lines(experiment, experiment | {"id": "tuesday"}), "task") == ["a", "b", "a", "b"]
+    for options, tasks in ((advised, ["a", "a", "b", "b"]), (otherwise, ["1", "2", "1", "2"])):
+        (tmp_path / "evalcore.toml").write_text(options)
+        assert (column(load(tmp_path), "task"), passes(load(tmp_path))) == (tasks, {"m": (2, 4, 4)})
+
+
+def test_nested_trials_that_name_their_tasks_leave_no_doubt():
+    named = [{"id": "a", "passed": True}, {"id": "b", "passed": False}]
+    numbered = [{"id": 1, "task": "a", "passed": True}, {"id": 2, "task": "b", "passed": False}]
+
+    for trials in (named, numbered):
+        rows = [{"id": day, "trials": trials} for day in ("monday", "tuesday")]
+        assert column(lines(*rows), "task") == ["a", "b", "a", "b"]
+
+
+def test_a_mark_on_the_top_scores_scale_applies_to_percentages_too(tmp_path):
+    (tmp_path / "t.csv").write_text("task,score\na,50%\nb,70%\nc,8\n")
+    (tmp_path / "evalcore.toml").write_text('["t.csv"]\nscore_max = 10\npass_at = 7')
+
+    assert column(load(tmp_path), "passed") == [False, True, True]
 
 
 def test_parquet_text_that_is_stored_as_bytes_is_text():
@@ -464,6 +483,9 @@ def test_detail_shows_the_row_and_no_key_goes_anywhere(tmp_path):
         {"config": {"env": [{"name": "API_KEY", "value": "shapeless"}]}},
         {"config": {"headers": [["X-Api-Key", "shapeless"]]}},
         {"config": {"header": {"name": "api-key", "value": "shapeless"}}},
+        {"config": {"headers": {"X-Gateway": "shapeless"}, "env": {"MY_LOGIN": "shapeless"}}},
+        {"config": {"env": ["MY_LOGIN=shapeless"]}, "env_vars": {"login": "shapeless"}},
+        {"config.extra_headers": "X-Gateway: shapeless"},
         {"credentials": {"azure": "shapeless"}},
         {"config.secrets.openai": "shapeless"},
     ],
@@ -476,6 +498,12 @@ def test_a_nested_key_becomes_no_setting(tmp_path, around):
     assert passes(results) == {"m": (2, 2, 2)}
     assert "shapeless" not in results.runs.to_csv()
     assert "shapeless" not in repr(read_detail(results, results.trials.iloc[0], raw=True))
+
+
+def test_an_environment_that_is_no_variable_tells_arms_apart():
+    rows = [{"model": "m", "task": "a", "passed": True, "config": {"env": {"level": n}}} for n in (1, 2)]
+
+    assert len(passes(lines(*rows))) == 2
 
 
 def test_options_find_a_file_whose_accents_are_spelled_apart(tmp_path):

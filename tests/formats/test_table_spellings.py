@@ -101,6 +101,21 @@ def test_a_few_letters_beyond_ascii_are_not_garbled(word, encoding):
     assert list(read(content).trials["task"]) == [word.encode(encoding, "replace").decode(encoding)]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "cut"),
+    [
+        ("utf-8", b"\xed\xa0\xbd"),
+        ("utf-8", b"\xf0\x9f\x98"),
+        ("utf-8", b"\xf0\x9f"),
+        ("utf-16-le", b"\x3d\xd8"),
+    ],
+)
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_cut_emoji_spoils_nothing_else(encoding, cut, mark):
+    content = f"{mark}task,passed,output\ncafé,1,hi ".encode(encoding) + cut + "\n😀,0,x\n".encode(encoding)
+    assert list(read(content).trials["task"]) == ["café", "😀"]
+
+
 @pytest.mark.parametrize("encoding", ["windows-1251", "utf-16-le"])
 def test_another_encoding_can_be_named(tmp_path, encoding):
     (tmp_path / "t.csv").write_bytes("model,task,passed\nm,задача,1\n".encode(encoding))

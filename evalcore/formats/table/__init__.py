@@ -4,6 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any
 
+from evalcore.formats.client import without_carriers
 from evalcore.formats.source import NotAResult, Source, Unreadable
 from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.delimited import names_trials, read_delimited
@@ -84,6 +85,8 @@ def detail(source: Source, item: int) -> Detail:
 
     # Parquet has dates, decimals and bytes, which JSON lacks.
     raw: dict[str, Any] = json.loads(json.dumps(grid.raw(item), default=str))
+    nested = {n: cell for n, cell in raw.items() if isinstance(cell, dict | list) and n not in _CONVERSATIONS}
+    raw |= dict.fromkeys(nested, HIDDEN) | without_carriers(nested)
     raw |= {name: HIDDEN for name, cell in raw.items() if cell and cell is not True and is_private(name)}
     messages: list[Any] = next((raw[key] for key in _CONVERSATIONS if isinstance(raw.get(key), list)), [])
     return Detail(

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +20,8 @@ from evalcore.formats.table.spelling import FLAGS, NUMBER
 
 # A few short names are too little to tell one code page from another, so only the commonest is listed.
 _CODE_PAGE = "cp1252"
+# Half a surrogate pair, or the first bytes of four, must not make all the rest pass for that code page.
+_CUT_EMOJI = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]|\xf0\x9f[\x80-\xbf]?+(?![\x80-\xbf])")
 _HEAD_CHARS, _HEAD_ROWS, _HEAD_COLUMNS = 2**16, 40, 300
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
@@ -26,21 +29,11 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 def read_delimited(source: Source, options: Options) -> Grid | None:
     """The rows below the first line that names columns of trials; `None` if no line near the top does."""
-    unicode = json.detect_encoding(source.data).removesuffix("-sig")
-    # Given text to judge, the library finds "âœ“" likelier than "✓". With one byte, it goes by what is valid.
-    decoded = from_bytes(
-        source.data,
-        cp_isolation=[options.encoding] if options.encoding else [unicode, _CODE_PAGE],
-        steps=1,
-        chunk_size=1,
-        threshold=inf,
-        preemptive_behaviour=False,
-    ).best()
-    if decoded is None:
+    if (decoded := _text(source.data, options.encoding)) is None:
         if source.suffix not in (".csv", ".tsv"):
             return None
         raise Unreadable(f"not text in a known encoding: save it as UTF-8, or name its encoding in {FILE}")
-    text = str(decoded).lstrip("\ufeff").rstrip("\x1a")
+    text = decoded.lstrip("\ufeff").rstrip("\x1a")
     if (found := _find_header(text[:_HEAD_CHARS], options)) is None:
         return None
     delimiter, skip = found
@@ -49,6 +42,21 @@ def read_delimited(source: Source, options: Options) -> Grid | None:
     return Grid(
         columns, numbers, lambda i: dict(zip(names, rows[i], strict=True)), range(len(rows)), delimiter
     )
+
+
+def _text(data: bytes, named: str | None) -> str | None:
+    if (unicode := json.detect_encoding(data)) != "utf-8" and not named:
+        return data.decode(unicode, "replace")
+    # Given text to judge, the library finds "âœ“" likelier than "✓". With one byte, it goes by what is valid.
+    best = from_bytes(
+        data if named else _CUT_EMOJI.sub(b"?", data),
+        cp_isolation=[named] if named else ["utf_8", _CODE_PAGE],
+        steps=1,
+        chunk_size=1,
+        threshold=inf,
+        preemptive_behaviour=False,
+    ).best()
+    return None if best is None else str(best)
 
 
 def names_trials(head: str, options: Options) -> bool:

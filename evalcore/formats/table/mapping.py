@@ -8,7 +8,7 @@ from evalcore.formats.table.cells import Cells
 from evalcore.formats.table.dates import is_date
 from evalcore.formats.table.grid import Grid
 from evalcore.formats.table.mishaps import is_mishap
-from evalcore.formats.table.names import IDENTITY, TIMES, Roles, is_private, meaning, words
+from evalcore.formats.table.names import IDENTITY, REPEATS, TIMES, Roles, is_private, meaning, words
 from evalcore.formats.table.options import FILE, Ambiguous, Options, listed
 from evalcore.formats.table.spelling import stated, text
 from evalcore.redact import is_secret
@@ -88,7 +88,13 @@ def assign(cells: Cells) -> Roles:
 def _choose(cells: Cells, role: str, names: list[str]) -> list[str]:
     filled = [name for name in names if not cells.is_empty(name)] or names[:1]
     if role == "task":
-        return [name for name in filled if meaning(name).rank < 2] or filled
+        filled = [name for name in filled if meaning(name).rank < 2] or filled
+        if "id" in filled and (
+            inner := [f"{key}.id" for key in REPEATS if f"{key}.id" in cells.grid.columns]
+        ):
+            doubt = f"Either of the columns {listed(['id', *inner])} could name the task"
+            raise Ambiguous(doubt, f"or, for both lines: task = {listed(inner)}", task="id", repeat=inner)
+        return filled
     best = [name for name in filled if meaning(name).rank == meaning(filled[0]).rank]
     if role in TIMES:
         best = [name for name in best if meaning(name).unit] or best

@@ -107,6 +107,10 @@ _BY_PRODUCT = re.compile(
     r"|id|time|path|file|filename|url|source|duration|latency|elapsed|chunks|bytes|loss|memory|rss|warnings"
     r"|confidence|truncated)\b.*"
 )
+REPEATS = ("runs", "trials", "repeats", "attempts")
+"""Names of a list that may hold the trials of one task."""
+# Headers and environment variables hold keys under any name. "env.difficulty" is an ordinary setting.
+_CARRIED = re.compile(r"(?i:headers|env_?vars)(\.|$)|(?i:(^|[-_.])env(iron(ment)?)?)\.[A-Z][A-Z\d_]+$")
 _LIMIT = re.compile(r"\w+ (limit|budget)|timeout|\w+ timeout")
 
 
@@ -171,8 +175,8 @@ def _flat_meaning(parts: list[str]) -> Meaning:
 
 
 def is_private(name: str) -> bool:
-    """Whether the column, or an object that it is nested in, is named like a credential."""
-    return any(map(is_secret, name.rstrip("'").split(".")))
+    """Whether the column, or an object that it is nested in, is named like a credential or may hold one."""
+    return any(map(is_secret, name.rstrip("'").split("."))) or bool(_CARRIED.search(name))
 
 
 def is_bookkeeping(name: str) -> bool:

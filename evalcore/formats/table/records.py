@@ -9,14 +9,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from evalcore.formats.client import without_carriers
 from evalcore.formats.source import MAX_BYTES, Source, Unreadable
 from evalcore.formats.table.grid import Columns, Grid, check_size
-from evalcore.formats.table.names import CONTEXT, IDENTITY, OUTCOMES, TIMES, meaning
+from evalcore.formats.table.names import CONTEXT, IDENTITY, OUTCOMES, REPEATS, TIMES, leaf, meaning
 from evalcore.formats.table.options import Options
 from evalcore.redact import redact
 
-_REPEATS = ("runs", "repeats", "attempts")
-_LISTS = ("runs", "trials", "repeats", "attempts", "results", "samples", "rows", "records", "cases", "data")
+_LISTS = (*REPEATS, "results", "samples", "rows", "records", "cases", "data")
 _DEPTH = 4
 _RARE_COLUMNS = 200
 
@@ -99,11 +99,11 @@ def _unnested(rows: list[dict[str, Any]], *, alone: bool = False) -> Grid | None
             around = [cells[i] if lists[i] == [None] else None for i in parents]
         else:
             continue
-        # Among a task's runs, a whole number for an id counts the runs and is not another task.
-        numbered = (
-            role == "task" and key in _REPEATS and set(map(type, columns.get(name, ()))) <= {int, NoneType}
-        )
-        if name in columns and not numbered:
+        # Small numbers inside named rows are a task's repeats as often as an experiment's tasks.
+        numbered = name == "id" and set(map(type, columns.get(name, [""]))) <= {int, NoneType}
+        if numbered and key in REPEATS and len(set(cells)) > 1:
+            columns[f"{key}.id"] = columns[name]
+        elif name in columns:
             around = [a if own is None else own for own, a in zip(columns[name], around, strict=True)]
         columns[name] = around
 
@@ -159,7 +159,7 @@ def _scalars(name: str, cells: list[Any]) -> Iterator[Any]:
     role = meaning(name).role
     wanted = role in (*CONTEXT, "error")
     for cell in cells:
-        if isinstance(cell, list) and cell and wanted:
+        if isinstance(cell, list) and cell and wanted and without_carriers({leaf(name): cell}):
             # Once it is text, nothing shows that an item is the value of "--api-key".
             items = redact(cell) if role in IDENTITY else cell
             yield "; ".join(c if isinstance(c, str) else json.dumps(c, default=str) for c in items)

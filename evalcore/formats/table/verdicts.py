@@ -105,8 +105,8 @@ def _scores(cells: Cells, roles: Roles) -> list[float | None]:
 
 
 def _at_least(cells: Cells, name: str, pass_at: float) -> list[bool | None]:
-    """Whether each score, as written, reaches the mark. For "80%" that may be given as 70 or as 0.7."""
-    as_share = pass_at / 100 if pass_at > 1 else pass_at
+    """Whether each score, as written, reaches the mark. For "80%" that is on the top score's scale, else 70 or 0.7."""
+    as_share = pass_at / (cells.options.score_max or (100 if pass_at > 1 else 1))
     return [
         None if score is None else score >= (as_share if _is_percentage(cell) else pass_at)
         for cell, score in zip(cells.grid.columns[name], cells.numbers(name), strict=True)
