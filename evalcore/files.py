@@ -3,10 +3,17 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from stat import S_IWUSR
+from stat import S_ISREG, S_IWUSR
 from typing import BinaryIO
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe, a device, or the file that standard output goes to."""
+    with suppress(OSError):
+        return not S_ISREG((status := path.stat()).st_mode) or os.path.samestat(status, os.fstat(1))
+    return False
 
 
 @contextmanager
@@ -15,12 +22,12 @@ def replacing(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
 
     A link stays a link, a private file stays private, and a pipe or a device is simply written to.
     """
-    if path.is_file():
-        mode &= path.stat().st_mode | S_IWUSR
-    elif path.exists():
-        with path.open("wb") as stream:
+    if is_stream(path):
+        with path.open("ab") as stream:
             yield stream
         return
+    if path.is_file():
+        mode &= path.stat().st_mode | S_IWUSR
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:

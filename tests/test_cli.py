@@ -209,6 +209,23 @@ def test_a_full_disk_is_named_and_does_not_decide_a_gate(tmp_path, arguments, en
     assert (done.returncode, done.stderr) == ending
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no name for standard output")
+def test_a_report_on_standard_output_is_only_the_report_and_replaces_nothing(tmp_path):
+    results, log = write_all(tmp_path / "results", [record("a", "PF")]), tmp_path / "log"
+    command = [sys.executable, "-m", "evalcore", "report", results, "-o", "/dev/stdout"]
+    log.write_text("earlier\n")
+
+    with log.open("a") as file:
+        subprocess.run(command, stdout=file, check=True)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(10)
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+    text = log.read_text("utf-8")
+    assert text.startswith("earlier\n<!doctype") and text.endswith("</html>")
+
+
 def test_output_survives_a_narrow_code_page(tmp_path):
     write_all(tmp_path, [record("模型", "PF")])
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}

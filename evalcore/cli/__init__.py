@@ -5,7 +5,7 @@ import os
 import runpy
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -82,7 +82,7 @@ def summary(paths: Sequence[Path], weights: str, as_json: bool) -> None:
         files = {key: list(map(vars, found)) for key, found in listed.items()}
         print_json({"arms": records(score_arms(results, weights=chosen)), **files})
     else:
-        from evalcore.views import summary, terminal
+        from evalcore.views import summary
 
         show(summary.summary(results, chosen))
 
@@ -127,13 +127,17 @@ def export(paths: Sequence[Path], output: Path) -> None:
 
 @contextmanager
 def _writing(output: Path, results: "Results") -> Iterator[None]:
-    from evalcore.views import flags, terminal
+    from evalcore.files import is_stream
+    from evalcore.views import flags
 
     refuse_to_overwrite(output, [results], "-o")
     try:
         yield
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="-o") from None
+    except BrokenPipeError:
+        sys.exit(1)
     except OSError as error:
         raise click.ClickException(f"cannot write {output}: {error.strerror}") from None
-    show([*flags.unreadable(results.problems), f"Wrote {output}"])
+    with redirect_stdout(sys.stderr if is_stream(output) else sys.stdout):
+        show([*flags.unreadable(results.problems), f"Wrote {output}"])
