@@ -39,7 +39,7 @@ def main() -> int:
         "--work",
         type=Path,
         metavar="DIR",
-        help="keep the workloads (4 GB) here, for one run at a time to reuse",
+        help="keep the workloads (5 GB) here, for one run at a time to reuse",
     )
     add("--repeats", type=int, default=3, metavar="N", help="take medians over this many (default: 3)")
     add("--quick", action="store_true", help="small sizes, to see that everything works")
