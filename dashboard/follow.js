@@ -13,7 +13,11 @@
   let acted = -Infinity;
   let pressed = { at: -Infinity };
   for (const kind of ["pointerdown", "pointerup", "pointermove", "keydown", "popstate"]) {
-    addEventListener(kind, (event) => (kind !== "pointermove" || event.buttons) && (acted = performance.now()), true);
+    addEventListener(kind, noteAction, true);
+  }
+
+  function noteAction({ type, buttons }) {
+    if (type !== "pointermove" || buttons) acted = performance.now();
   }
 
   /** The button's container, unless a run is under way or about to be. */
@@ -34,17 +38,21 @@
   }
 
   // A table that is drawn anew gets the old one's place, unless the reader has gone on to something else.
-  let places = { address: "", lefts: [] };
-  const seen = new WeakSet();
+  let places = { address: "" };
   new MutationObserver(() => {
     if (places.address !== location.href) return;
-    all(".ec-scroll").forEach((table, i) => seen.has(table) || (seen.add(table), (table.scrollLeft = places.lefts[i] ?? 0)));
+    for (const [i, table] of all(".ec-scroll").entries()) {
+      if (places.settled.has(table)) continue;
+      places.settled.add(table);
+      table.scrollLeft = places.lefts[i] ?? 0;
+    }
   }).observe(document.body, { childList: true, subtree: true });
 
   function redraw() {
     const shown = document.querySelector(MARK);
     pressed = { at: performance.now(), version: shown?.className };
-    places = { address: location.href, lefts: all(".ec-scroll").map((table) => (seen.add(table), table.scrollLeft)) };
+    const tables = all(".ec-scroll");
+    places = { address: location.href, lefts: tables.map((table) => table.scrollLeft), settled: new WeakSet(tables) };
     offer.hidden = true;
     shown?.querySelector("button").click();
   }

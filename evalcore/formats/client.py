@@ -22,12 +22,12 @@ def without_carriers(value: Any, *also: str) -> Any:
     """
     if isinstance(value, Mapping):
         return {
-            k: without_carriers(v, *also) for k, v in value.items() if k not in also and not _carries(k, v)
+            k: without_carriers(v, *also) for k, v in value.items() if k not in also and not carries(k, v)
         }
     return [without_carriers(item, *also) for item in value] if isinstance(value, list) else value
 
 
-def _carries(name: str, value: Any) -> bool:
+def carries(name: str, value: Any) -> bool:
     """`with_header=true` and `env="webshop"` are settings like any other. `login_env="MY_LOGIN"` is not."""
     if isinstance(value, bool) or not (carrier := _CARRIER.search(name)):
         return False

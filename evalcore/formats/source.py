@@ -78,7 +78,8 @@ class Source:
             return file.read(most)
 
     @cached_property
-    def _encoding(self) -> str:
+    def encoding(self) -> str:
+        """Which form of Unicode the file is in, if it is in any."""
         return json.detect_encoding(self.data)
 
     @cached_property
@@ -90,7 +91,7 @@ class Source:
     def text(self) -> str:
         """The file as JSON text: UTF-8, UTF-16 or UTF-32."""
         # Bad UTF-8 is text in another encoding. Bad UTF-16 is half an emoji.
-        return self.data.decode(self._encoding, "strict" if self._encoding.startswith("utf-8") else "replace")
+        return self.data.decode(self.encoding, "strict" if self.encoding.startswith("utf-8") else "replace")
 
     @cached_property
     def json(self) -> Any:
@@ -131,7 +132,7 @@ class Source:
         """
         if self._opener != b"{" or self.suffix in _LINES:
             return None
-        if "json" not in self.__dict__ and self._encoding.startswith("utf-8"):
+        if "json" not in self.__dict__ and self.encoding.startswith("utf-8"):
             if not all(f'"{key}"'.encode() in self.data for key in keys):
                 return None
             with suppress(ValidationError):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -29,7 +28,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 def read_delimited(source: Source, options: Options) -> Grid | None:
     """The rows below the first line that names columns of trials; `None` if no line near the top does."""
-    if (decoded := _text(source.data, options.encoding)) is None:
+    if (decoded := _text(source, options.encoding)) is None:
         if source.suffix not in (".csv", ".tsv"):
             return None
         raise Unreadable(f"not text in a known encoding: save it as UTF-8, or name its encoding in {FILE}")
@@ -44,12 +43,12 @@ def read_delimited(source: Source, options: Options) -> Grid | None:
     )
 
 
-def _text(data: bytes, named: str | None) -> str | None:
-    if (unicode := json.detect_encoding(data)) != "utf-8" and not named:
-        return data.decode(unicode, "replace")
+def _text(source: Source, named: str | None) -> str | None:
+    if source.encoding != "utf-8" and not named:
+        return source.data.decode(source.encoding, "replace")
     # Given text to judge, the library finds "âœ“" likelier than "✓". With one byte, it goes by what is valid.
     best = from_bytes(
-        data if named else _CUT_EMOJI.sub(b"?", data),
+        source.data if named else _CUT_EMOJI.sub(b"?", source.data),
         cp_isolation=[named] if named else ["utf_8", _CODE_PAGE],
         steps=1,
         chunk_size=1,

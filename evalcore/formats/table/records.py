@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from evalcore.formats.client import without_carriers
+from evalcore.formats.client import carries
 from evalcore.formats.source import MAX_BYTES, Source, Unreadable
 from evalcore.formats.table.grid import Columns, Grid, check_size
 from evalcore.formats.table.names import CONTEXT, IDENTITY, OUTCOMES, REPEATS, TIMES, leaf, meaning
@@ -157,9 +157,9 @@ def _is_plain(prefix: str, key: str) -> bool:
 def _scalars(name: str, cells: list[Any]) -> Iterator[Any]:
     """Lists as text where they say what was run or what went wrong. Other lists are only shown."""
     role = meaning(name).role
-    wanted = role in (*CONTEXT, "error")
+    wanted = role in (*CONTEXT, "error") and not carries(leaf(name), [])
     for cell in cells:
-        if isinstance(cell, list) and cell and wanted and without_carriers({leaf(name): cell}):
+        if isinstance(cell, list) and cell and wanted:
             # Once it is text, nothing shows that an item is the value of "--api-key".
             items = redact(cell) if role in IDENTITY else cell
             yield "; ".join(c if isinstance(c, str) else json.dumps(c, default=str) for c in items)
